@@ -1,0 +1,27 @@
+# Each tests/{unit,system}/test_NAME.c holds a TEST_SUITE of that name. SUITE=NAME runs one.
+
+TEST_KINDS := unit system
+TEST_SUPPORT := $(call objects_of,$(call sources_in,tests/support))
+
+define test_program
+$(call registry,$(1)_suites,$(call stems_of,tests/$(1)/test_%.c))
+$(OUT)/objects/tests/$(1)/main.o: tests/main.c | $(GENERATED)/$(1)_suites.inc
+	@mkdir -p $$(@D)
+	@$$(COMPILE) -DSUITES='"$(1)_suites.inc"' -MD -MP -c -o $$@ $$<
+$(OUT)/$(1)-tests: LIBRARIES += $(call pkg_config,--libs check)
+$(OUT)/$(1)-tests: $(OUT)/objects/tests/$(1)/main.o $(TEST_SUPPORT) \
+		$(call objects_of,$(call sources_in,tests/$(1))) $(OUT)/libthrong.a
+	@$$(LINK)
+endef
+$(foreach kind,$(TEST_KINDS),$(eval $(call test_program,$(kind))))
+
+# GLib's own allocator would hide leaks from ASan.
+TEST_ENVIRONMENT = THRONG_BIN=$(OUT) G_SLICE=always-malloc G_DEBUG=fatal-criticals \
+	$(if $(SUITE),CK_RUN_SUITE=$(SUITE))
+
+.PHONY: run-tests run-unit-tests run-system-tests
+run-tests: run-unit-tests run-system-tests
+run-unit-tests: $(OUT)/unit-tests
+	@$(TEST_ENVIRONMENT) $<
+run-system-tests: $(OUT)/system-tests programs
+	@$(TEST_ENVIRONMENT) $<
