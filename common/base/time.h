@@ -1,0 +1,42 @@
+/*
+ * Times are seconds since 1970 UTC in a double, exact to well under a millisecond. Nothing here
+ * reads a clock.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { MINUTE_S = 60, HOUR_S = 3600, DAY_S = 86400, WEEK_DAYS = 7 };
+
+/* Times outside 1970 to 2200 are refused wherever they come in. */
+#define TIME_MAX_S 7258118400.0
+
+typedef struct {
+    char text[32];
+} TimeText;
+
+typedef struct {
+    int32_t day;     /* local days since 1970-01-01 */
+    int weekday;     /* 0 is Monday */
+    double second_s; /* what the local clock shows, in seconds after midnight */
+} LocalTime;
+
+/* RFC 3339 in UTC, with milliseconds only where there are some. */
+TimeText time_format(double time_s);
+
+/* ISO 8601. A time with no offset is taken in `zone`, and refused if that is NULL. */
+bool time_parse(const char *text, GTimeZone *zone, double *time_s);
+
+/* Seconds, or a number with s, m, h or d. Never negative. */
+bool time_parse_duration(const char *text, double *duration_s);
+
+/* YYYY-MM-DD, as days since 1970-01-01. */
+bool time_parse_day(const char *text, int32_t *day);
+
+int time_weekday(int32_t day);
+LocalTime time_to_local(GTimeZone *zone, double time_s);
+
+/* A clock time that a clock change skips becomes the moment of the change. */
+double time_from_local(GTimeZone *zone, int32_t day, double second_s);

@@ -1,0 +1,59 @@
+#include "site/geometry.h"
+
+#include <math.h>
+
+#define DEGREE_OF_LATITUDE_M 111195.0
+
+static double degree_of_longitude_m(Projection projection)
+{
+    return DEGREE_OF_LATITUDE_M * cos(projection.origin_lat * M_PI / 180);
+}
+
+Point projection_to_point(Projection projection, double lat, double lon)
+{
+    return (Point){remainder(lon - projection.origin_lon, 360) * degree_of_longitude_m(projection),
+                   (lat - projection.origin_lat) * DEGREE_OF_LATITUDE_M};
+}
+
+void projection_to_degrees(Projection projection, Point point, double *lat, double *lon)
+{
+    *lat = projection.origin_lat + point.y_m / DEGREE_OF_LATITUDE_M;
+    *lon = remainder(projection.origin_lon + point.x_m / degree_of_longitude_m(projection), 360);
+}
+
+double point_distance_m(Point a, Point b)
+{
+    return sqrt((a.x_m - b.x_m) * (a.x_m - b.x_m) + (a.y_m - b.y_m) * (a.y_m - b.y_m));
+}
+
+double shape_length_m(const Shape *line)
+{
+    double length_m = 0;
+    for (size_t i = 1; i < line->count; i++)
+        length_m += point_distance_m(line->items[i - 1], line->items[i]);
+    return length_m;
+}
+
+double shape_area_m2(const Shape *polygon)
+{
+    double twice_m2 = 0;
+    for (size_t i = 0; i < polygon->count; i++) {
+        Point a = polygon->items[i];
+        Point b = polygon->items[(i + 1) % polygon->count];
+        twice_m2 += a.x_m * b.y_m - b.x_m * a.y_m;
+    }
+    return fabs(twice_m2) / 2;
+}
+
+bool shape_contains(const Shape *polygon, Point point)
+{
+    bool inside = false;
+    for (size_t i = 0, before = polygon->count - 1; i < polygon->count; before = i++) {
+        Point a = polygon->items[before];
+        Point b = polygon->items[i];
+        if ((a.y_m > point.y_m) != (b.y_m > point.y_m) &&
+            point.x_m < a.x_m + (b.x_m - a.x_m) * (point.y_m - a.y_m) / (b.y_m - a.y_m))
+            inside = !inside;
+    }
+    return inside;
+}

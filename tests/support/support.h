@@ -1,0 +1,49 @@
+/* What tests of every kind share. A helper that cannot do its job fails the test. */
+#pragma once
+
+#include <check.h>
+#include <string.h>
+
+#include "site/site.h"
+
+#define ck_assert_ok(call, error) ck_assert_msg(call, "%s", (error)->message)
+#define ck_assert_contains(text, part)                                                             \
+    ck_assert_msg(strstr(text, part), "\"%.600s\" does not contain \"%s\"", text, part)
+#define ck_assert_near(value, expected, tolerance) assert_near(#value, value, expected, tolerance)
+
+void assert_near(const char *what, double value, double expected, double tolerance);
+
+/* Begins the function in which test_NAME.c adds its tests to the TCase named `tests`. */
+#define TEST_SUITE(name, tests)                                                                    \
+    static void add_tests(TCase *(tests));                                                         \
+    Suite *name##_suite(void);                                                                     \
+    Suite *name##_suite(void)                                                                      \
+    {                                                                                              \
+        Suite *suite = suite_create(#name);                                                        \
+        add_tests(test_case_of(suite));                                                            \
+        return suite;                                                                              \
+    }                                                                                              \
+    static void add_tests(TCase *(tests))
+
+/* The suite's one test case, with a time limit that a busy machine under ASan still meets. */
+TCase *test_case_of(Suite *suite);
+
+/* JSON written with ' for ", so that it reads well in a C string. */
+cJSON *test_json(const char *format, ...) G_GNUC_PRINTF(1, 2);
+Site *test_site(const char *text);
+
+double test_time_s(const char *rfc3339);
+
+/* A path in a folder of the test's own, which goes when the test passes. The test frees neither. */
+const char *test_path(const char *name);
+const char *test_file(const char *name, const char *content);
+
+typedef struct {
+    int status;
+    char *out, *err;
+} Outcome;
+
+/* Runs the built `throng` with the words of a shell-quoted line, and waits for it. */
+Outcome test_throng(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void outcome_clear(Outcome *outcome);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outcome, outcome_clear)
