@@ -1,0 +1,46 @@
+/*
+ * An observation is one fact for the twin: a count or a fix, dated, of a known sensor, with
+ * duplicates and running totals already dealt with.
+ */
+#pragma once
+
+#include "site/site.h"
+
+enum { TRACK_ID_MAX_BYTES = 128 };
+
+/* As reported: metres, or degrees with x the longitude. */
+typedef struct {
+    double x, y;
+    bool geographic;
+    float accuracy_m; /* 0: the sensor's noise_m */
+} Fix;
+
+typedef struct {
+    double time_s;     /* the end of its interval */
+    uint32_t sensor;   /* SITE_NONE for a head count, and in a file of tracks */
+    uint32_t zone;     /* of a head count only: where staff counted; SITE_NONE is the whole site */
+    double value;      /* a count: finite and not negative */
+    double span_s;     /* the length of the interval; 0 is the sensor's own */
+    const char *track; /* of a fix; otherwise NULL */
+    Fix fix;
+} Observation;
+
+/* A zeroed list is empty. */
+typedef struct {
+    ARRAY(Observation) list;
+    GStringChunk *tracks; /* owns the track ids */
+} Observations;
+
+/* Appends a copy. Equal track ids share one pointer within a list. */
+void observations_add(Observations *observations, Observation observation);
+/* By time, keeping the order of equal times. */
+void observations_sort(Observations *observations);
+void observations_clear(Observations *observations);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Observations, observations_clear)
+
+static inline bool observation_is_head_count(const Observation *observation)
+{
+    return observation->sensor == SITE_NONE && !observation->track;
+}
+
+Point fix_point(Fix fix, Projection projection);

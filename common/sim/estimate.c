@@ -1,0 +1,64 @@
+#include "sim/estimate.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/stats.h"
+
+#define QUANTILE_STEP (1.0 / (ESTIMATE_QUANTILES + 1))
+
+EstimateRow *estimate_add(Estimate *estimate, SubjectKind kind, uint32_t index, const char *subject,
+                          const char *quantity, const float *values, size_t count)
+{
+    g_autofree float *sorted = g_new(float, count);
+    size_t known = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(values[i]))
+            sorted[known++] = values[i];
+    if (known == 0)
+        return NULL;
+    stats_sort(sorted, known);
+
+    if (!estimate->text)
+        estimate->text = g_string_chunk_new(4096);
+    EstimateRow row = {.kind = kind,
+                       .index = index,
+                       .subject = g_string_chunk_insert(estimate->text, subject),
+                       .quantity = g_string_chunk_insert(estimate->text, quantity),
+                       .mean = stats_moments(sorted, known).mean};
+    for (int i = 0; i < ESTIMATE_QUANTILES; i++)
+        row.quantiles[i] = stats_quantile(sorted, known, (i + 1) * QUANTILE_STEP);
+    ARRAY_PUSH(&estimate->rows, row);
+    return &ARRAY_LAST(&estimate->rows);
+}
+
+void estimate_clear(Estimate *estimate)
+{
+    ARRAY_CLEAR(&estimate->rows);
+    g_clear_pointer(&estimate->text, g_string_chunk_free);
+}
+
+const EstimateRow *estimate_find(const Estimate *estimate, SubjectKind kind, const char *subject,
+                                 const char *quantity)
+{
+    ARRAY_EACH (row, &estimate->rows)
+        if (row->kind == kind && strcmp(row->subject, subject) == 0 &&
+            strcmp(row->quantity, quantity) == 0)
+            return row;
+    return NULL;
+}
+
+double estimate_chance_above(const EstimateRow *row, double level)
+{
+    const double *quantiles = row->quantiles;
+    if (level >= estimate_p95(row) && estimate_p95(row) == estimate_p05(row))
+        return 0;
+
+    /* Between quantiles, and beyond the outer ones, the distribution is taken as straight. */
+    int upper = 1;
+    while (upper < ESTIMATE_QUANTILES - 1 && quantiles[upper] <= level)
+        upper++;
+    double width = fmax(quantiles[upper] - quantiles[upper - 1], 1e-9);
+    double below = (upper + (level - quantiles[upper - 1]) / width) * QUANTILE_STEP;
+    return 1 - CLAMP(below, 0, 1);
+}

@@ -1,0 +1,101 @@
+/*
+ * What a model must do to be a twin. A Sim is a whole ensemble: members that each simulate the
+ * site with their own random numbers and their own guess at today's parameters. It knows nothing
+ * of filters; it shows its state as Blocks, and takes them back corrected.
+ *
+ * A model is a folder, sim/NAME, that defines `const SimKind NAME_sim`; the build adds it to the
+ * table. The twin calls start once, and then for each step:
+ *
+ *     advance, present, (the filter), absorb, and report as often as it likes
+ *
+ * Results must depend only on the seed and the calls: not on the threads in the pool, and not on
+ * whether report or fork was called. Noise and drift follow simulated time, not the number of
+ * steps. Members' memory stays bounded whatever is observed.
+ */
+#pragma once
+
+#include "base/archive.h"
+#include "base/blocks.h"
+#include "base/random.h"
+#include "learn/history.h"
+#include "learn/model.h"
+#include "sim/estimate.h"
+
+typedef struct SimKind SimKind;
+
+/* The first field of each model's own struct. Models read it; the twin keeps it. */
+typedef struct {
+    const SimKind *kind;
+    const Site *site;
+    size_t members;
+    uint64_t seed;
+    Pool *pool;    /* may be NULL */
+    double time_s; /* that the members have reached */
+} Sim;
+
+/* A point to draw on a map: a simulated agent, never a real person. */
+typedef ARRAY(Point) Sketch;
+
+struct SimKind {
+    const char *name;
+    const char *default_filter;
+    size_t default_members;
+
+    /* Checks what the model needs of the site. `model` may be NULL, and is not kept. */
+    Sim *(*create)(Sim base, const Model *model, Error *error);
+    void (*free)(Sim *sim);
+
+    /* A copy that another thread may advance, and that may outlive the original. */
+    Sim *(*fork)(const Sim *sim);
+
+    /* Fills the members as they might be at sim->time_s, with nothing observed yet. */
+    void (*start)(Sim *sim);
+
+    /* From sim->time_s to a later time, which may be days away. The twin then sets time_s. */
+    void (*advance)(Sim *sim, double to_s);
+
+    /*
+     * Adds to the empty `blocks` the state that the observations bear on, and their readings. They
+     * are in order of time, and none is later than sim->time_s; late ones may be much earlier.
+     * Returns how many were too late, or too far out, to use.
+     */
+    size_t (*present)(Sim *sim, const Observation *observations, size_t count, Blocks *blocks);
+
+    /* Makes each member agree with its column. With no filter, the blocks come back unchanged. */
+    void (*absorb)(Sim *sim, const Blocks *blocks);
+
+    /*
+     * Optional. Several sensors at once read what no member came near, so something has happened
+     * that the model never draws: spread the members out far enough in `blocks`, just presented,
+     * for the filter to follow the listed readings.
+     */
+    void (*widen)(Sim *sim, Blocks *blocks, const Indices *surprising_readings);
+
+    /* Adds the occupancy of `site`, then that of each zone in order, then what `detail` asks. */
+    void (*report)(const Sim *sim, Detail detail, Estimate *estimate);
+
+    /* Saves or loads all that changes after create. Loading fails if the site's shape differs. */
+    void (*transfer)(Sim *sim, Archive *archive);
+
+    /*
+     * Takes member 0 as the truth, and adds the noisy observations of those sensors whose interval
+     * ends at sim->time_s. The caller stops the clock at each multiple of each interval.
+     */
+    void (*sense)(const Sim *sim, Random *random, Observations *observations);
+
+    /* Optional. Adds up to `most` of member 0's agents. */
+    void (*sketch)(const Sim *sim, size_t most, Sketch *sketch);
+
+    /* Optional. Adds the model's sections, learnt from history. */
+    bool (*fit)(const Site *site, const History *history, const FitOptions *options, Model *model,
+                Error *error);
+
+    /* Optional. Rewrites the sections that the ensemble has improved while running. */
+    void (*remember)(const Sim *sim, Model *model);
+};
+
+/* The model that the site names. */
+const SimKind *sim_kind_of(const Site *site, Error *error);
+
+/* Whether one of the sensor's intervals, counted from 1970, ends at that time. */
+bool sim_sensor_is_due(const Sensor *sensor, double time_s);

@@ -1,0 +1,54 @@
+/*
+ * The twin: a site's simulation, corrected by a filter. Within one build on one machine it is a
+ * pure function of its options and of the steps that it is given, so the same steps always give
+ * the same bytes. It reads no clock. One thread at a time may use a twin; a fork is independent.
+ */
+#pragma once
+
+#include "sim/sim.h"
+#include "twin/health.h"
+
+enum { TWIN_MAX_MEMBERS = 10000 };
+
+typedef struct Twin Twin;
+
+typedef struct {
+    const char *filter; /* NULL: the model's default */
+    size_t members;     /* 0: the model's default */
+    uint64_t seed;
+    Pool *pool;          /* may be NULL */
+    const SimKind *kind; /* NULL: the model that the site names */
+} TwinOptions;
+
+/* `model` may be NULL, and is not kept. The first step sets the twin's clock. */
+Twin *twin_create(const Site *site, const Model *model, TwinOptions options, Error *error);
+void twin_free(Twin *twin);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Twin, twin_free)
+
+/*
+ * Advances to `time_s`, or stays if it is already past that, and assimilates the observations,
+ * which are in order of time. Those that fall between the two times are each taken at their own
+ * moment, to within the site's step_s; earlier ones are late, and correct the present. Returns
+ * how many it could not use, as too late or later than `time_s`.
+ */
+size_t twin_step(Twin *twin, double time_s, const Observation *observations, size_t count);
+
+/* NAN before the first step. */
+double twin_time_s(const Twin *twin);
+
+/* Replaces `estimate` with the state now: the site first, then its zones in order, then detail. */
+void twin_estimate(const Twin *twin, Detail detail, Estimate *estimate);
+
+/* A copy that runs on `pool`. Stepping it with no observations makes a forecast. */
+Twin *twin_fork(const Twin *twin, Pool *pool);
+
+const Health *twin_health(const Twin *twin);
+
+/* The ensemble, for what only its own kind offers. */
+Sim *twin_sim(const Twin *twin);
+
+/*
+ * Saves or loads the whole state. Loading needs a twin just made by the same build with the same
+ * site, model and options; if the archive fails, that twin is good only for twin_free.
+ */
+void twin_transfer(Twin *twin, Archive *archive);

@@ -1,0 +1,14 @@
+/* The flags that say how to read a CSV file, for every command that reads one. */
+#pragma once
+
+#include "feed/files.h"
+
+typedef struct {
+    FileOptions options;
+    GOptionEntry entries[1];
+} FileFlags;
+
+/* Prepares a zeroed `flags`; parsing the entries fills in its options. */
+const GOptionEntry *file_flags_entries(FileFlags *flags);
+void file_flags_clear(FileFlags *flags);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FileFlags, file_flags_clear)
