@@ -30,7 +30,7 @@ typedef struct {
     uint32_t row;
     double value;
     double variance; /* above 0; INFINITY has the reading ignored */
-    uint32_t sensor; /* whose reading it is, for the twin's record of sensor health */
+    uint32_t sensor; /* whose it is, for judging sensors; UINT32_MAX is a head count */
     /*
      * 0, or a small number that names a series of readings, taken at like intervals, whose links
      * lead to rows with the same meaning every time. A filter can then tell weak, lasting

@@ -54,11 +54,23 @@ Filter *filter_create(const char *name, uint64_t seed, Error *error)
     return NULL;
 }
 
+Filter *filter_copy(const Filter *filter)
+{
+    Filter *copy = g_memdup2(filter, sizeof *filter);
+    copy->kalman = kalman_copy(&filter->kalman);
+    return copy;
+}
+
 void filter_free(Filter *filter)
 {
     if (filter)
         kalman_clear(&filter->kalman);
     g_free(filter);
+}
+
+bool filter_corrects(const Filter *filter)
+{
+    return filter->update != NULL;
 }
 
 void filter_update(Filter *filter, Blocks *blocks)

@@ -13,8 +13,12 @@ typedef struct Filter Filter;
 
 /* `name` is particle, ukf, enkf or none. */
 Filter *filter_create(const char *name, uint64_t seed, Error *error);
+Filter *filter_copy(const Filter *filter);
 void filter_free(Filter *filter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filter, filter_free)
+
+/* False for `none`. */
+bool filter_corrects(const Filter *filter);
 
 void filter_update(Filter *filter, Blocks *blocks);
 

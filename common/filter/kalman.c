@@ -132,6 +132,18 @@ void kalman_update(Kalman *kalman, Blocks *blocks, const float *shares)
     }
 }
 
+Kalman kalman_copy(const Kalman *kalman)
+{
+    Kalman copy = {0};
+    ARRAY_EACH (memory, &kalman->series) {
+        SeriesMemory own;
+        ARRAY_COPY(&own.correlations, &memory->correlations);
+        ARRAY_COPY(&own.weights, &memory->weights);
+        ARRAY_PUSH(&copy.series, own);
+    }
+    return copy;
+}
+
 void kalman_transfer(Kalman *kalman, Archive *archive)
 {
     size_t count = archive_count(archive, kalman->series.count, 2 * sizeof(size_t));

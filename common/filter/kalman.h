@@ -26,5 +26,6 @@ typedef struct {
 
 /* Applies `share` of each reading's likelihood: 1, or what another method has left. */
 void kalman_update(Kalman *kalman, Blocks *blocks, const float *shares);
+Kalman kalman_copy(const Kalman *kalman);
 void kalman_transfer(Kalman *kalman, Archive *archive);
 void kalman_clear(Kalman *kalman);

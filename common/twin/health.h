@@ -8,7 +8,13 @@
 #include "base/blocks.h"
 #include "feed/observation.h"
 
-typedef enum { SENSOR_OK, SENSOR_SILENT, SENSOR_STUCK, SENSOR_WILD } SensorState;
+typedef enum {
+    SENSOR_OK,
+    SENSOR_SILENT,
+    SENSOR_STUCK,
+    SENSOR_WILD,
+    SENSOR_OUT_OF_SERVICE,
+} SensorState;
 
 typedef struct {
     SensorState state;
@@ -31,6 +37,23 @@ typedef struct {
 } Evidence;
 
 typedef struct Health Health;
+
+Health *health_create(const Site *site);
+Health *health_copy(const Health *health);
+void health_free(Health *health);
+void health_transfer(Health *health, Archive *archive);
+
+/* Moves its clock on, and notes who was heard from. */
+void health_hear(Health *health, double time_s, const Observation *observations, size_t count);
+
+/*
+ * Judges the readings of counting sensors, just heard. It raises the variance of those that it
+ * doubts, and lists those that are surprising and yet to be believed.
+ */
+void health_screen(Health *health, Blocks *blocks, Indices *believed_surprises);
+
+/* Readings of a sensor that staff have taken out of service are not used. */
+void health_set_in_service(Health *health, uint32_t sensor, bool in_service);
 
 SensorHealth health_of_sensor(const Health *health, uint32_t sensor);
 /* `zone` may be SITE_NONE, for the whole site. */

@@ -28,7 +28,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Twin, twin_free)
 /*
  * Advances to `time_s`, or stays if it is already past that, and assimilates the observations,
  * which are in order of time. Those that fall between the two times are each taken at their own
- * moment, to within the site's step_s; earlier ones are late, and correct the present. Returns
+ * moment, to a tenth of the site's step_s; earlier ones are late, and correct the present. Returns
  * how many it could not use, as too late or later than `time_s`.
  */
 size_t twin_step(Twin *twin, double time_s, const Observation *observations, size_t count);
@@ -42,7 +42,11 @@ void twin_estimate(const Twin *twin, Detail detail, Estimate *estimate);
 /* A copy that runs on `pool`. Stepping it with no observations makes a forecast. */
 Twin *twin_fork(const Twin *twin, Pool *pool);
 
-const Health *twin_health(const Twin *twin);
+Health *twin_health(const Twin *twin);
+
+/* Writes into `model` what the twin has learnt while running, so that a new twin can start there.
+ */
+void twin_remember(const Twin *twin, Model *model);
 
 /* The ensemble, for what only its own kind offers. */
 Sim *twin_sim(const Twin *twin);

@@ -1,0 +1,175 @@
+#include "sim/tally.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MAX_STRETCHES = 16, STRETCHES_PER_INTERVAL = 4, REACH_INTERVALS = 3 };
+
+#define SAME_TIME_S 1e-3
+
+typedef struct {
+    size_t count;
+    double edges_s[MAX_STRETCHES + 1]; /* stretch i runs from edge i to edge i + 1 */
+    size_t slots[MAX_STRETCHES];       /* where each one's values are; the rest are free */
+    double mark_s;
+} Timeline;
+
+struct Tally {
+    const Site *site;
+    size_t members;
+    Timeline *timelines; /* [sensor] */
+    float *values;       /* [sensor][slot][member] */
+};
+
+static float *values_of(const Tally *tally, uint32_t sensor, size_t stretch)
+{
+    size_t slot = tally->timelines[sensor].slots[stretch];
+    return tally->values + ((size_t)sensor * MAX_STRETCHES + slot) * tally->members;
+}
+
+Tally *tally_create(const Site *site, size_t members)
+{
+    size_t sensors = site->sensors.count;
+    Tally *tally = g_new(Tally, 1);
+    *tally = (Tally){site, members, g_new0(Timeline, sensors),
+                     g_new(float, sensors *MAX_STRETCHES *members)};
+    for (size_t sensor = 0; sensor < sensors; sensor++)
+        for (size_t slot = 0; slot < MAX_STRETCHES; slot++)
+            tally->timelines[sensor].slots[slot] = slot;
+    return tally;
+}
+
+/* Removes a stretch and the edge at its start. */
+static void remove_stretch(Timeline *line, size_t stretch)
+{
+    size_t freed = line->slots[stretch];
+    size_t later = line->count - stretch - 1;
+    memmove(line->slots + stretch, line->slots + stretch + 1, later * sizeof *line->slots);
+    memmove(line->edges_s + stretch, line->edges_s + stretch + 1, (later + 1) * sizeof(double));
+    line->slots[--line->count] = freed;
+}
+
+static void forget_before(Timeline *line, double time_s)
+{
+    while (line->count && line->edges_s[1] <= time_s)
+        remove_stretch(line, 0);
+}
+
+Tally *tally_copy(const Tally *tally)
+{
+    Tally *copy = tally_create(tally->site, tally->members);
+    for (uint32_t sensor = 0; sensor < tally->site->sensors.count; sensor++) {
+        copy->timelines[sensor] = tally->timelines[sensor];
+        for (size_t stretch = 0; stretch < copy->timelines[sensor].count; stretch++)
+            memcpy(values_of(copy, sensor, stretch), values_of(tally, sensor, stretch),
+                   tally->members * sizeof(float));
+    }
+    return copy;
+}
+
+void tally_free(Tally *tally)
+{
+    if (!tally)
+        return;
+    g_free(tally->timelines);
+    g_free(tally->values);
+    g_free(tally);
+}
+
+void tally_transfer(Tally *tally, Archive *archive)
+{
+    for (uint32_t sensor = 0; sensor < tally->site->sensors.count; sensor++) {
+        Timeline *line = &tally->timelines[sensor];
+        ARCHIVE_VALUE(archive, line->count);
+        ARCHIVE_VALUE(archive, line->edges_s);
+        ARCHIVE_VALUE(archive, line->mark_s);
+        archive->failed |= line->count > MAX_STRETCHES;
+        for (size_t stretch = 0; stretch < line->count && !archive->failed; stretch++)
+            archive_bytes(archive, values_of(tally, sensor, stretch),
+                          tally->members * sizeof(float));
+    }
+}
+
+static void add_scaled(float *to, const float *from, double scale, size_t members)
+{
+    for (size_t member = 0; member < members; member++)
+        to[member] += (float)scale * from[member];
+}
+
+/* Joins the two neighbours that are shortest for their age. */
+static void make_room(Tally *tally, uint32_t sensor)
+{
+    Timeline *line = &tally->timelines[sensor];
+    size_t best = 1;
+    double least = INFINITY;
+    for (size_t edge = 1; edge < line->count; edge++) {
+        double age_s = line->edges_s[line->count] - line->edges_s[edge];
+        double cost = (line->edges_s[edge + 1] - line->edges_s[edge - 1]) / age_s;
+        if (cost < least && fabs(line->edges_s[edge] - line->mark_s) > SAME_TIME_S) {
+            least = cost;
+            best = edge;
+        }
+    }
+    add_scaled(values_of(tally, sensor, best - 1), values_of(tally, sensor, best), 1,
+               tally->members);
+    remove_stretch(line, best);
+}
+
+void tally_record(Tally *tally, uint32_t sensor, double from_s, double to_s, const float *changes)
+{
+    Timeline *line = &tally->timelines[sensor];
+    double interval_s = tally->site->sensors.items[sensor].interval_s;
+    if (fabs(line->edges_s[line->count] - from_s) > SAME_TIME_S) {
+        line->count = 0;
+        line->edges_s[0] = from_s;
+    }
+    forget_before(line, to_s - fmax(TALLY_REACH_S, REACH_INTERVALS * interval_s));
+
+    bool extends = line->count && fabs(line->mark_s - from_s) > SAME_TIME_S &&
+                   to_s - line->edges_s[line->count - 1] <= interval_s / STRETCHES_PER_INTERVAL;
+    if (extends) {
+        add_scaled(values_of(tally, sensor, line->count - 1), changes, 1, tally->members);
+    } else {
+        if (line->count == MAX_STRETCHES)
+            make_room(tally, sensor);
+        memcpy(values_of(tally, sensor, line->count++), changes, tally->members * sizeof(float));
+    }
+    line->edges_s[line->count] = to_s;
+}
+
+void tally_mark(Tally *tally, uint32_t sensor, double time_s)
+{
+    tally->timelines[sensor].mark_s = fmax(tally->timelines[sensor].mark_s, time_s);
+}
+
+/* The share of a stretch that lies within a window. */
+static double overlap(const Timeline *line, size_t stretch, double from_s, double to_s)
+{
+    double start_s = line->edges_s[stretch], end_s = line->edges_s[stretch + 1];
+    double within_s = MIN(end_s, to_s) - MAX(start_s, from_s);
+    return within_s > 0 ? within_s / (end_s - start_s) : 0;
+}
+
+bool tally_sum(const Tally *tally, uint32_t sensor, double from_s, double to_s, float *sums)
+{
+    const Timeline *line = &tally->timelines[sensor];
+    memset(sums, 0, tally->members * sizeof(float));
+    for (size_t stretch = 0; stretch < line->count; stretch++) {
+        double share = overlap(line, stretch, from_s, to_s);
+        if (share > 0)
+            add_scaled(sums, values_of(tally, sensor, stretch), share, tally->members);
+    }
+    return from_s >= to_s || (line->count && from_s >= line->edges_s[0] - SAME_TIME_S);
+}
+
+void tally_correct(Tally *tally, uint32_t sensor, double from_s, double to_s,
+                   const float *corrections)
+{
+    const Timeline *line = &tally->timelines[sensor];
+    for (size_t stretch = 0; stretch < line->count; stretch++)
+        /* A stretch that juts out of the window changes as a whole, at the same rate. */
+        if (overlap(line, stretch, from_s + SAME_TIME_S, to_s - SAME_TIME_S) > 0)
+            add_scaled(values_of(tally, sensor, stretch), corrections,
+                       (line->edges_s[stretch + 1] - line->edges_s[stretch]) / (to_s - from_s),
+                       tally->members);
+}

@@ -1,0 +1,179 @@
+#include "twin/coverage.h"
+
+#include <string.h>
+
+#include "site/sensors.h"
+
+/* A sensor that sees less than this share of people is a sample, not a measurement. */
+#define LEAST_MEASURING_SHARE 0.5
+
+static uint32_t part_of(uint32_t *parts, uint32_t place)
+{
+    while (parts[place] != place)
+        place = parts[place] = parts[parts[place]];
+    return place;
+}
+
+/* Only a venue keeps people to its paths; any other site is one part. */
+static uint32_t *find_parts(const Site *site)
+{
+    uint32_t *parts = g_new0(uint32_t, site->places.count + 1);
+    if (strcmp(site->model, "venue") != 0)
+        return parts;
+    for (uint32_t place = 0; place < site->places.count; place++)
+        parts[place] = place;
+    ARRAY_EACH (path, &site->paths) {
+        uint32_t joined = part_of(parts, path->to);
+        parts[part_of(parts, path->from)] = joined;
+    }
+    for (uint32_t place = 0; place < site->places.count; place++)
+        parts[place] = part_of(parts, place);
+    return parts;
+}
+
+static bool at_same_spot(const Sensor *a, const Sensor *b)
+{
+    return a->kind == SENSOR_FLOW && b->kind == SENSOR_FLOW && a->from == b->to && a->to == b->from;
+}
+
+static void cover_sensors(Coverage *coverage, const Site *site, const uint32_t *parts)
+{
+    const Sensor *sensors = site->sensors.items;
+    for (uint32_t s = 0; s < site->sensors.count; s++) {
+        uint32_t place = site_place_of_sensor(site, &sensors[s]);
+        SensorCoverage *own = &coverage->sensors[s];
+        *own = (SensorCoverage){place == SITE_NONE ? parts[0] : parts[place], s, false};
+        for (uint32_t other = 0; other < s; other++) {
+            if (at_same_spot(&sensors[s], &sensors[other]))
+                own->spot = coverage->sensors[other].spot;
+            else if (coverage->sensors[other].part == own->part)
+                own->has_witnesses = coverage->sensors[other].has_witnesses = true;
+        }
+    }
+}
+
+/* How many more of the zone's places the sensor sees, which are then marked as seen. */
+static size_t mark_seen(const Site *site, const Sensor *sensor, bool *unseen)
+{
+    const Indices alone = {(uint32_t[]){sensor->place}, 1, 1};
+    const Indices *places = sensor->place != SITE_NONE  ? &alone
+                            : sensor->zone != SITE_NONE ? &site->zones.items[sensor->zone].places
+                                                        : &(Indices){0};
+    size_t marked = 0;
+    ARRAY_EACH (place, places) {
+        marked += unseen[*place];
+        unseen[*place] = false;
+    }
+    return marked;
+}
+
+static void find_watchers(const Site *site, uint32_t zone, const bool *inside, size_t place_count,
+                          Indices *watchers)
+{
+    g_autofree bool *unseen = g_memdup2(inside, site->places.count + 1);
+    size_t seen = 0;
+    for (uint32_t s = 0; s < site->sensors.count; s++) {
+        const Sensor *sensor = &site->sensors.items[s];
+        if (sensor_counts_passing(sensor) || sensor->share < LEAST_MEASURING_SHARE)
+            continue;
+        if (sensor->place == SITE_NONE && sensor->zone == zone) {
+            watchers->count = 0;
+            ARRAY_PUSH(watchers, s);
+            return;
+        }
+        size_t more = mark_seen(site, sensor, unseen);
+        if (more || (sensor->kind == SENSOR_POSITION && !watchers->count))
+            ARRAY_PUSH(watchers, s);
+        if (sensor->kind == SENSOR_POSITION && strcmp(site->model, "venue") != 0)
+            return;
+        seen += more;
+    }
+    if (seen < place_count || place_count == 0)
+        watchers->count = 0;
+}
+
+static bool add_counter(const Site *site, uint32_t from, uint32_t to, Indices *cordon)
+{
+    for (uint32_t s = 0; s < site->sensors.count; s++)
+        if (site->sensors.items[s].from == from && site->sensors.items[s].to == to) {
+            ARRAY_PUSH(cordon, s);
+            return true;
+        }
+    return false;
+}
+
+static bool find_cordon(const Site *site, const bool *inside, Indices *cordon)
+{
+    for (uint32_t place = 0; place < site->places.count; place++)
+        if (inside[place] && site->places.items[place].gate &&
+            !(add_counter(site, SITE_OUTSIDE, place, cordon) &&
+              add_counter(site, place, SITE_OUTSIDE, cordon)))
+            return false;
+    ARRAY_EACH (path, &site->paths)
+        if (inside[path->from] != inside[path->to] &&
+            !(add_counter(site, path->from, path->to, cordon) &&
+              (path->one_way || add_counter(site, path->to, path->from, cordon))))
+            return false;
+    return true;
+}
+
+static void cover_zone(ZoneCoverage *coverage, const Site *site, uint32_t zone,
+                       const uint32_t *parts)
+{
+    g_autofree bool *inside = g_new(bool, site->places.count + 1);
+    g_autofree bool *part_listed = g_new0(bool, site->places.count + 1);
+    memset(inside, zone == SITE_NONE, site->places.count + 1);
+    if (zone != SITE_NONE)
+        ARRAY_EACH (place, &site->zones.items[zone].places)
+            inside[*place] = true;
+
+    size_t place_count = 0;
+    for (uint32_t place = 0; place < site->places.count; place++) {
+        place_count += inside[place];
+        if (inside[place] && !part_listed[parts[place]])
+            ARRAY_PUSH(&coverage->parts, parts[place]);
+        part_listed[parts[place]] |= inside[place];
+    }
+    if (place_count == 0)
+        ARRAY_PUSH(&coverage->parts, parts[0]);
+
+    find_watchers(site, zone, inside, place_count, &coverage->watchers);
+    bool has_cordon = zone == SITE_NONE || strcmp(site->model, "venue") == 0;
+    if (!has_cordon || !find_cordon(site, inside, &coverage->cordon))
+        coverage->cordon.count = 0;
+}
+
+Coverage *coverage_create(const Site *site)
+{
+    Coverage *coverage = g_atomic_rc_box_new(Coverage);
+    *coverage = (Coverage){site->zones.count, g_new0(ZoneCoverage, site->zones.count + 1),
+                           g_new0(SensorCoverage, site->sensors.count)};
+    g_autofree uint32_t *parts = find_parts(site);
+    cover_sensors(coverage, site, parts);
+    for (uint32_t zone = 0; zone <= site->zones.count; zone++)
+        cover_zone(&coverage->zones[zone], site, zone < site->zones.count ? zone : SITE_NONE,
+                   parts);
+    return coverage;
+}
+
+Coverage *coverage_ref(Coverage *coverage)
+{
+    return g_atomic_rc_box_acquire(coverage);
+}
+
+static void clear(void *box)
+{
+    Coverage *coverage = box;
+    for (size_t zone = 0; zone <= coverage->zone_count; zone++) {
+        ARRAY_CLEAR(&coverage->zones[zone].watchers);
+        ARRAY_CLEAR(&coverage->zones[zone].cordon);
+        ARRAY_CLEAR(&coverage->zones[zone].parts);
+    }
+    g_free(coverage->zones);
+    g_free(coverage->sensors);
+}
+
+void coverage_unref(Coverage *coverage)
+{
+    g_atomic_rc_box_release_full(coverage, clear);
+}

@@ -1,0 +1,26 @@
+/* What a site's sensors can vouch for, from the layout alone. It never changes once made. */
+#pragma once
+
+#include "site/site.h"
+
+typedef struct {
+    Indices watchers; /* sensors that between them see all who are there; or empty */
+    Indices cordon;   /* sensors that count every way in and out; or empty */
+    Indices parts;    /* the connected parts of the site that it lies in */
+} ZoneCoverage;
+
+typedef struct {
+    uint32_t part;      /* sensors in one connected part of the site see the same people */
+    uint32_t spot;      /* shared by the two directions of one counter */
+    bool has_witnesses; /* whether its part has a sensor at another spot */
+} SensorCoverage;
+
+typedef struct {
+    size_t zone_count;
+    ZoneCoverage *zones; /* and last, the whole site */
+    SensorCoverage *sensors;
+} Coverage;
+
+Coverage *coverage_create(const Site *site);
+Coverage *coverage_ref(Coverage *coverage);
+void coverage_unref(Coverage *coverage);

@@ -1,0 +1,155 @@
+#include "twin/twin.h"
+
+#include <math.h>
+
+#include "filter/filter.h"
+
+/* Observations closer together than this share of step_s are taken at one moment. */
+#define MOMENT_SHARE 0.1
+
+struct Twin {
+    Sim *sim;
+    Filter *filter;
+    Health *health;
+    Blocks blocks;             /* scratch */
+    ARRAY(Observation) usable; /* scratch */
+};
+
+Twin *twin_create(const Site *site, const Model *model, TwinOptions options, Error *error)
+{
+    const SimKind *kind = options.kind ? options.kind : sim_kind_of(site, error);
+    if (!kind)
+        return NULL;
+    g_autoptr(Twin) twin = g_new0(Twin, 1);
+    twin->health = health_create(site);
+    twin->filter =
+        filter_create(options.filter ? options.filter : kind->default_filter, options.seed, error);
+    if (!twin->filter)
+        return NULL;
+    Sim base = {.kind = kind,
+                .site = site,
+                .members = options.members ? options.members : kind->default_members,
+                .seed = options.seed,
+                .pool = options.pool,
+                .time_s = NAN};
+    twin->sim = kind->create(base, model, error);
+    return twin->sim ? g_steal_pointer(&twin) : NULL;
+}
+
+void twin_free(Twin *twin)
+{
+    if (!twin)
+        return;
+    if (twin->sim)
+        twin->sim->kind->free(twin->sim);
+    filter_free(twin->filter);
+    health_free(twin->health);
+    blocks_clear(&twin->blocks);
+    ARRAY_CLEAR(&twin->usable);
+    g_free(twin);
+}
+
+Twin *twin_fork(const Twin *twin, Pool *pool)
+{
+    Twin *fork = g_new0(Twin, 1);
+    fork->sim = twin->sim->kind->fork(twin->sim);
+    fork->sim->pool = pool;
+    fork->filter = filter_copy(twin->filter);
+    fork->health = health_copy(twin->health);
+    return fork;
+}
+
+static void advance(Sim *sim, double to_s)
+{
+    if (isnan(sim->time_s)) {
+        sim->time_s = to_s;
+        sim->kind->start(sim);
+    } else if (to_s > sim->time_s) {
+        sim->kind->advance(sim, to_s);
+        sim->time_s = to_s;
+    }
+}
+
+static size_t assimilate(Twin *twin, const Observation *observations, size_t count)
+{
+    Sim *sim = twin->sim;
+    health_hear(twin->health, sim->time_s, observations, count);
+    twin->usable.count = 0;
+    for (const Observation *each = observations; each < observations + count; each++)
+        if (each->sensor == SITE_NONE ||
+            health_of_sensor(twin->health, each->sensor).state != SENSOR_OUT_OF_SERVICE)
+            ARRAY_PUSH(&twin->usable, *each);
+
+    blocks_reset(&twin->blocks, sim->members);
+    size_t unused = sim->kind->present(sim, twin->usable.items, twin->usable.count, &twin->blocks);
+
+    /* An open-loop run has no way to follow a surprise, and so nothing to judge a sensor by. */
+    Indices surprises = {0};
+    if (filter_corrects(twin->filter))
+        health_screen(twin->health, &twin->blocks, &surprises);
+    if (surprises.count && sim->kind->widen)
+        sim->kind->widen(sim, &twin->blocks, &surprises);
+    ARRAY_CLEAR(&surprises);
+
+    filter_update(twin->filter, &twin->blocks);
+    sim->kind->absorb(sim, &twin->blocks);
+    return unused;
+}
+
+size_t twin_step(Twin *twin, double time_s, const Observation *observations, size_t count)
+{
+    Sim *sim = twin->sim;
+    time_s = fmax(time_s, sim->time_s);
+    size_t unused = 0, next = 0;
+    while (next < count && observations[next].time_s <= time_s) {
+        size_t first = next;
+        double moment_ends_s = fmin(time_s, fmax(observations[first].time_s, sim->time_s) +
+                                                MOMENT_SHARE * sim->site->step_s);
+        while (next < count && observations[next].time_s <= moment_ends_s)
+            next++;
+        advance(sim, observations[next - 1].time_s);
+        unused += assimilate(twin, observations + first, next - first);
+    }
+    advance(sim, time_s);
+    health_hear(twin->health, sim->time_s, NULL, 0);
+    return unused + count - next;
+}
+
+double twin_time_s(const Twin *twin)
+{
+    return twin->sim->time_s;
+}
+
+void twin_estimate(const Twin *twin, Detail detail, Estimate *estimate)
+{
+    estimate_clear(estimate);
+    estimate->time_s = twin->sim->time_s;
+    if (!isnan(estimate->time_s))
+        twin->sim->kind->report(twin->sim, detail, estimate);
+}
+
+Health *twin_health(const Twin *twin)
+{
+    return twin->health;
+}
+
+void twin_remember(const Twin *twin, Model *model)
+{
+    if (twin->sim->kind->remember && !isnan(twin->sim->time_s))
+        twin->sim->kind->remember(twin->sim, model);
+}
+
+Sim *twin_sim(const Twin *twin)
+{
+    return twin->sim;
+}
+
+void twin_transfer(Twin *twin, Archive *archive)
+{
+    archive_expect(archive, twin->sim->members);
+    ARCHIVE_VALUE(archive, twin->sim->time_s);
+    filter_transfer(twin->filter, archive);
+    health_transfer(twin->health, archive);
+    if (!archive->failed && !isnan(twin->sim->time_s))
+        twin->sim->kind->transfer(twin->sim, archive);
+}

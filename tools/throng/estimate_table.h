@@ -1,0 +1,11 @@
+/* Estimates as CSV: time,horizon_s,subject,quantity,mean,p05,p50,p95. */
+#pragma once
+
+#include <stdio.h>
+
+#include "sim/estimate.h"
+
+void estimate_table_header(FILE *output);
+
+/* The rows of `estimate`, which was made at `time_s` and may speak of a later time. */
+void estimate_table_rows(FILE *output, double time_s, const Estimate *estimate);
