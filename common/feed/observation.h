@@ -23,6 +23,8 @@ typedef struct {
     double span_s;     /* the length of the interval; 0 is the sensor's own */
     const char *track; /* of a fix; otherwise NULL */
     Fix fix;
+    bool corrects;         /* it replaces an earlier count of this sensor and time... */
+    double replaced_value; /* ...which was this */
 } Observation;
 
 /* A zeroed list is empty. */
