@@ -18,3 +18,7 @@ typedef struct {
     /* Prints a CSV table of our figures beside the published ones. */
     bool (*run)(const StudyOptions *options, Error *error);
 } Study;
+
+extern const Study *const studies[]; /* ends in NULL */
+
+const Study *study_find(const char *name, Error *error);

@@ -1,0 +1,175 @@
+#include "site/review.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/stats.h"
+#include "site/routes.h"
+
+/* A place is astray beyond both: this far from the middle, and this many times the usual. */
+#define ASTRAY_M 2000.0
+#define ASTRAY_FACTOR 10.0
+/* How far a path may disagree with its ends before it is a mistake rather than rough drawing. */
+#define DRAWING_SLACK_M 25.0
+
+typedef struct {
+    const Site *site;
+    void (*warn)(const char *finding);
+    size_t findings;
+} Review;
+
+G_GNUC_PRINTF(2, 3) static void report(Review *review, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *finding = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    review->warn(finding);
+    review->findings++;
+}
+
+typedef struct {
+    bool in, out; /* whether people are counted as they enter or leave the site here */
+    bool sensed;  /* whether any sensor sees people here */
+} Watch;
+
+static void note_sensor(const Site *site, const Sensor *sensor, Watch *watches)
+{
+    if (sensor->kind == SENSOR_FLOW) {
+        if (sensor->from != SITE_OUTSIDE) {
+            watches[sensor->from].sensed = true;
+            watches[sensor->from].out |= sensor->to == SITE_OUTSIDE;
+        }
+        if (sensor->to != SITE_OUTSIDE) {
+            watches[sensor->to].sensed = true;
+            watches[sensor->to].in |= sensor->from == SITE_OUTSIDE;
+        }
+    } else if (sensor->zone != SITE_NONE) {
+        ARRAY_EACH (place, &site->zones.items[sensor->zone].places)
+            watches[*place].sensed = true;
+    } else if (sensor->place != SITE_NONE) {
+        bool counts = sensor->kind == SENSOR_FOOTFALL;
+        Watch *watch = &watches[sensor->place];
+        *watch = (Watch){watch->in || counts, watch->out || counts, true};
+    }
+}
+
+static void review_gates(Review *review, const Watch *watches)
+{
+    ARRAY_EACH (place, &review->site->places) {
+        Watch watch = watches[place - review->site->places.items];
+        if (place->gate && !(watch.in && watch.out))
+            report(review, "the gate \"%s\" has no counter%s, so the site's total will be vague",
+                   place->id,
+                   watch.in    ? " of people leaving"
+                   : watch.out ? " of people entering"
+                               : "");
+    }
+}
+
+static void review_zones(Review *review, const Watch *watches)
+{
+    ARRAY_EACH (zone, &review->site->zones) {
+        bool sensed = false;
+        ARRAY_EACH (place, &zone->places)
+            sensed |= watches[*place].sensed;
+        if (zone->places.count == 0)
+            report(review, "the zone \"%s\" lists no places", zone->id);
+        else if (!sensed)
+            report(review, "no sensor informs the zone \"%s\" directly, so it is only inferred",
+                   zone->id);
+    }
+}
+
+static void review_sensors(Review *review)
+{
+    const Site *site = review->site;
+    g_autofree Watch *watches = g_new0(Watch, site->places.count + 1);
+    ARRAY_EACH (sensor, &site->sensors)
+        note_sensor(site, sensor, watches);
+    review_gates(review, watches);
+    review_zones(review, watches);
+}
+
+static void review_routes(Review *review)
+{
+    const Site *site = review->site;
+    g_autoptr(Routes) routes = routes_create(site, NULL);
+    Indices gates = {0};
+    for (uint32_t place = 0; place < site->places.count; place++)
+        if (site->places.items[place].gate)
+            ARRAY_PUSH(&gates, place);
+    for (size_t place = 0; place < site->places.count; place++) {
+        bool way_in = false, way_out = false;
+        ARRAY_EACH (gate, &gates) {
+            way_in = way_in || isfinite(routes_travel_s(routes, *gate, place));
+            way_out = way_out || isfinite(routes_travel_s(routes, place, *gate));
+        }
+        if (!way_in || !way_out)
+            report(review,
+                   way_in ? "no route leads from \"%s\" to a gate"
+                          : "no route leads from a gate to \"%s\"",
+                   site->places.items[place].id);
+    }
+    ARRAY_CLEAR(&gates);
+}
+
+static void review_locations(Review *review)
+{
+    const Site *site = review->site;
+    g_autofree float *xs_m = g_new(float, site->places.count + 1);
+    g_autofree float *ys_m = g_new(float, site->places.count + 1);
+    size_t located = 0;
+    ARRAY_EACH (place, &site->places)
+        if (place->located) {
+            xs_m[located] = (float)place->at.x_m;
+            ys_m[located++] = (float)place->at.y_m;
+        }
+    Point middle = {stats_median(xs_m, located), stats_median(ys_m, located)};
+
+    g_autofree float *distances_m = g_new(float, located + 1);
+    float *next = distances_m;
+    ARRAY_EACH (place, &site->places)
+        if (place->located)
+            *next++ = (float)point_distance_m(place->at, middle);
+    double limit_m = fmax(ASTRAY_M, ASTRAY_FACTOR * stats_median(distances_m, located));
+    ARRAY_EACH (place, &site->places)
+        if (place->located && point_distance_m(place->at, middle) > limit_m)
+            report(review, "the place \"%s\" is %.0f km from the rest; check its coordinates",
+                   place->id, point_distance_m(place->at, middle) / 1000);
+}
+
+static void review_path(Review *review, const Path *path)
+{
+    const Place *from = &review->site->places.items[path->from];
+    const Place *to = &review->site->places.items[path->to];
+    if (!from->located || !to->located)
+        return;
+    double straight_m = point_distance_m(from->at, to->at);
+    if (path->shape.count &&
+        fmax(point_distance_m(path->shape.items[0], from->at),
+             point_distance_m(ARRAY_LAST(&path->shape), to->at)) > DRAWING_SLACK_M)
+        report(review, "the shape of the path from \"%s\" to \"%s\" does not run between them",
+               from->id, to->id);
+    else if (path->length_m < straight_m - DRAWING_SLACK_M)
+        report(review, "the path from \"%s\" to \"%s\" is %.0f m long, but they are %.0f m apart",
+               from->id, to->id, path->length_m, straight_m);
+}
+
+size_t site_review(const Site *site, void (*warn)(const char *finding))
+{
+    Review review = {site, warn, 0};
+    bool venue = strcmp(site->model, "venue") == 0;
+    if (!json_member(site->document, "timezone"))
+        report(&review, "there is no \"timezone\", so days and hours follow UTC");
+    if (site->sensors.count == 0)
+        report(&review, "there are no sensors, so nothing will correct the simulation");
+    if (venue) {
+        review_sensors(&review);
+        review_routes(&review);
+    }
+    review_locations(&review);
+    ARRAY_EACH (path, &site->paths)
+        review_path(&review, path);
+    return review.findings;
+}
