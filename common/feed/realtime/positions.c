@@ -1,0 +1,56 @@
+#include "feed/realtime/positions.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "gtfs_realtime.pb-c.h"
+
+static bool is_given(const char *text)
+{
+    return text && *text;
+}
+
+/* NULL if the descriptor does not single out a trip. */
+static char *track_of(const Realtime__TripDescriptor *trip)
+{
+    if (is_given(trip->trip_id))
+        return g_strjoin("@", trip->trip_id, is_given(trip->start_time) ? trip->start_time : NULL,
+                         NULL);
+    const char *date = trip->start_date;
+    if (!is_given(trip->route_id) || !trip->has_direction_id || !is_given(trip->start_time) ||
+        !date || strlen(date) != strlen("YYYYMMDD"))
+        return NULL;
+    return g_strdup_printf("%s/%u/%.4s-%.2s-%.2s/%s", trip->route_id, trip->direction_id + 1, date,
+                           date + 4, date + 6, trip->start_time);
+}
+
+static bool read_entity(const Realtime__FeedEntity *entity, uint64_t message_time_s,
+                        VehicleVisitor *visit, void *context, Error *error)
+{
+    const Realtime__VehiclePosition *vehicle = entity->vehicle;
+    if (entity->is_deleted || !vehicle || !vehicle->trip || !vehicle->position ||
+        !vehicle->position->has_latitude || !vehicle->position->has_longitude)
+        return true;
+    g_autofree char *track = track_of(vehicle->trip);
+    uint64_t time_s = vehicle->timestamp ? vehicle->timestamp : message_time_s;
+    VehiclePosition position = {
+        .track = track,
+        .fix = {vehicle->position->longitude, vehicle->position->latitude, .geographic = true},
+        .time_s = time_s ? (double)time_s : NAN,
+        .occupancy_percent =
+            vehicle->has_occupancy_percentage ? (double)vehicle->occupancy_percentage : NAN};
+    return !track || visit(&position, context, error);
+}
+
+bool realtime_read_positions(const void *bytes, size_t size, VehicleVisitor *visit, void *context,
+                             Error *error)
+{
+    Realtime__FeedMessage *message = realtime__feed_message__unpack(NULL, size, bytes);
+    if (!message)
+        return error_set(error, "is not a GTFS-Realtime FeedMessage");
+    bool ok = true;
+    for (size_t i = 0; ok && i < message->n_entity; i++)
+        ok = read_entity(message->entity[i], message->header->timestamp, visit, context, error);
+    realtime__feed_message__free_unpacked(message, NULL);
+    return ok;
+}
