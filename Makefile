@@ -46,7 +46,7 @@ LINK = $(CC) $(FLAGS_$(FLAVOUR)) $(LDFLAGS) -Wl,--as-needed -o $@ $(filter %.o,$
 	$(LIBRARIES)
 LIBRARIES := $(call pkg_config,--libs $(COMMON_LIBRARIES) $(PROGRAM_LIBRARIES)) -lcsv -lm -pthread
 
-sources_in = $(sort $(shell find $(1) -name node_modules -prune -o -name '$(or $(2),*.c)' -print))
+sources_in = $(sort $(shell find $(wildcard $(1)) /dev/null -name node_modules -prune -o -name '$(or $(2),*.c)' -print))
 objects_of = $(patsubst %.c,$(OUT)/objects/%.o,$(1))
 C_FILES := $(call sources_in,common daemon tools tests,*.[ch])
 
@@ -93,6 +93,6 @@ run-lint: $(patsubst %.c,build/tidy/%.passed,$(filter %.c,$(C_FILES)))
 build/tidy/%.passed: %.c .clang-tidy | $(GENERATED_HEADERS)
 	@mkdir -p $(@D)
 	@$(CC) $(SOURCE_FLAGS) -MM -MP -MT $@ -MF $(@:.passed=.d) $<
-	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) > $@ 2>&1 || { cat $@; exit 1; }
+	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) > $@ 2>&1 || { grep -A2 error: $@ || cat $@; exit 1; }
 
 -include $(shell find $(OUT)/objects build/tidy -name '*.d' 2>/dev/null)

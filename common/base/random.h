@@ -7,13 +7,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* A stream whose state is ahead by n strides is the same stream, n draws later. */
+#define RANDOM_STRIDE 0x9e3779b97f4a7c15U
+
 typedef struct {
     uint64_t state;
 } Random;
 
 static inline uint64_t random_bits(Random *random)
 {
-    uint64_t z = random->state += 0x9e3779b97f4a7c15U;
+    uint64_t z = random->state += RANDOM_STRIDE;
     z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9U;
     z = (z ^ (z >> 27)) * 0x94d049bb133111ebU;
     return z ^ (z >> 31);
@@ -36,6 +39,14 @@ static inline double random_uniform(Random *random)
 static inline uint32_t random_below(Random *random, uint32_t bound)
 {
     return (uint32_t)(((random_bits(random) >> 32) * bound) >> 32);
+}
+
+/* Nearly normal, with no tails beyond 3.5, from one draw and with no branch: four uniforms' sum. */
+static inline float random_bell(Random *random)
+{
+    uint64_t bits = random_bits(random);
+    uint64_t pairs = (bits & 0x0000ffff0000ffffU) + ((bits >> 16) & 0x0000ffff0000ffffU);
+    return (float)((int32_t)(pairs + (pairs >> 32)) - 2 * 0xffff) * (1.7320508F / 0x10000);
 }
 
 double random_normal(Random *random);

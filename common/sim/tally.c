@@ -150,6 +150,12 @@ static double overlap(const Timeline *line, size_t stretch, double from_s, doubl
     return within_s > 0 ? within_s / (end_s - start_s) : 0;
 }
 
+bool tally_holds(const Tally *tally, uint32_t sensor, double time_s)
+{
+    const Timeline *line = &tally->timelines[sensor];
+    return line->count && time_s >= line->edges_s[0] - SAME_TIME_S;
+}
+
 bool tally_sum(const Tally *tally, uint32_t sensor, double from_s, double to_s, float *sums)
 {
     const Timeline *line = &tally->timelines[sensor];
@@ -159,7 +165,7 @@ bool tally_sum(const Tally *tally, uint32_t sensor, double from_s, double to_s, 
         if (share > 0)
             add_scaled(sums, values_of(tally, sensor, stretch), share, tally->members);
     }
-    return from_s >= to_s || (line->count && from_s >= line->edges_s[0] - SAME_TIME_S);
+    return from_s >= to_s || tally_holds(tally, sensor, from_s);
 }
 
 void tally_correct(Tally *tally, uint32_t sensor, double from_s, double to_s,

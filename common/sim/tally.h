@@ -27,6 +27,9 @@ void tally_record(Tally *tally, uint32_t sensor, double from_s, double to_s, con
 /* Keeps the edge at `time_s` sharp, as the sensor's next reading will begin there. */
 void tally_mark(Tally *tally, uint32_t sensor, double time_s);
 
+/* Whether it reaches back to that time. */
+bool tally_holds(const Tally *tally, uint32_t sensor, double time_s);
+
 /* Each member's sum over a window. False, with the sum of what is held, if it reaches too far. */
 bool tally_sum(const Tally *tally, uint32_t sensor, double from_s, double to_s, float *sums);
 

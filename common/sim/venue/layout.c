@@ -1,0 +1,239 @@
+#include "sim/venue/layout.h"
+
+#include <math.h>
+
+#include "sim/venue/survey.h"
+#include "site/sensors.h"
+
+/* A reading bears on the nearest groups, up to about this many rows. */
+enum { LINKED_ROWS = 1024 };
+
+/* The same devices stay in a zone for a few stops of a visit. */
+#define SAMPLE_SHARE_OF_VISIT 0.35
+
+static uint32_t add_parameter(Layout *layout, Drift drift, uint32_t block, bool learnt)
+{
+    ARRAY_PUSH(&layout->parameters, (Parameter){drift, block, 0, learnt});
+    return (uint32_t)layout->parameters.count - 1;
+}
+
+static uint32_t block_of_place(const Layout *layout, uint32_t place)
+{
+    return place == SITE_NONE ? BLOCK_SITE : BLOCK_FIRST_GROUP + layout->places[place].group;
+}
+
+static uint32_t add_group(Layout *layout, const Habits *habits)
+{
+    uint32_t block = BLOCK_FIRST_GROUP + (uint32_t)layout->groups.count;
+    GroupLayout group = {.appeal = add_parameter(layout, habits->group_appeal, block, true)};
+    group.dwell = add_parameter(layout, habits->group_dwell, block, true);
+    ARRAY_PUSH(&layout->groups, group);
+    return (uint32_t)layout->groups.count - 1;
+}
+
+/* A place belongs to the smallest zone that holds it, or else stands alone. */
+static void add_places(Layout *layout, const Habits *habits)
+{
+    const Site *site = layout->site;
+    g_autofree const Zone **homes = g_new0(const Zone *, site->places.count);
+    ARRAY_EACH (zone, &site->zones)
+        ARRAY_EACH (place, &zone->places)
+            if (!homes[*place] || zone->places.count < homes[*place]->places.count)
+                homes[*place] = zone;
+
+    for (uint32_t place = 0; place < site->places.count; place++) {
+        uint32_t mate = 0;
+        while (mate < place && !(homes[place] && homes[mate] == homes[place]))
+            mate++;
+        PlaceLayout *own = &layout->places[place];
+        own->group = mate < place ? layout->places[mate].group : add_group(layout, habits);
+        own->appeal =
+            add_parameter(layout, habits->place_appeal, block_of_place(layout, place), true);
+        own->gate = SITE_NONE;
+    }
+}
+
+static void add_demand(Layout *layout, const Demand *demand)
+{
+    layout->first_factor = (uint32_t)layout->parameters.count;
+    for (size_t factor = 0; factor < demand->factor_count; factor++)
+        add_parameter(layout, (Drift){1, demand->factor_time_s[factor]}, BLOCK_SITE, false);
+    layout->first_gate_drift = (uint32_t)layout->parameters.count;
+    ARRAY_EACH (gate, &demand->gates) {
+        layout->places[gate->place].gate = (uint32_t)(gate - demand->gates.items);
+        for (int drift = 0; drift < GATE_DRIFTS; drift++)
+            add_parameter(layout, gate->own[drift], block_of_place(layout, gate->place), false);
+    }
+}
+
+static void find_counters(const Site *site, const Routes *routes, const Sensor *sensor,
+                          Indices *counters)
+{
+    size_t places = site->places.count;
+    if (sensor->kind == SENSOR_FOOTFALL)
+        ARRAY_PUSH(counters, (uint32_t)crowd_counter(places, COUNTER_REACHED, sensor->place));
+    if (sensor->from == SITE_OUTSIDE)
+        ARRAY_PUSH(counters, (uint32_t)crowd_counter(places, COUNTER_ENTERED, sensor->to));
+    if (sensor->to == SITE_OUTSIDE)
+        ARRAY_PUSH(counters, (uint32_t)crowd_counter(places, COUNTER_LEFT, sensor->from));
+    for (size_t leg = 0; leg < routes->leg_count; leg++)
+        if (routes->legs[leg].from == sensor->from && routes->legs[leg].to == sensor->to)
+            ARRAY_PUSH(counters, (uint32_t)crowd_counter(places, COUNTER_LEG, leg));
+}
+
+static void find_covered_places(const Site *site, const Sensor *sensor, Indices *places)
+{
+    if (sensor->place != SITE_NONE)
+        ARRAY_PUSH(places, sensor->place);
+    else if (sensor->zone != SITE_NONE)
+        ARRAY_COPY(places, &site->zones.items[sensor->zone].places);
+    else
+        for (uint32_t place = 0; place < site->places.count; place++)
+            ARRAY_PUSH(places, place);
+}
+
+static void add_sensor(Layout *layout, const Routes *routes, size_t index)
+{
+    const Sensor *sensor = &layout->site->sensors.items[index];
+    SensorLayout *own = &layout->sensors[index];
+    own->block = block_of_place(layout, site_place_of_sensor(layout->site, sensor));
+    own->bias = add_parameter(layout, layout->calibrations[index].bias_drift, own->block, true);
+    own->sample = SITE_NONE;
+    if (sensor_counts_passing(sensor))
+        find_counters(layout->site, routes, sensor, &own->counters);
+    if (sensor->kind != SENSOR_OCCUPANCY)
+        return;
+    find_covered_places(layout->site, sensor, &own->places);
+    if (sensor->share < 1) {
+        Drift turnover = {1, (float)(SAMPLE_SHARE_OF_VISIT * layout->mean_visit_s + 1)};
+        own->sample = add_parameter(layout, turnover, own->block, false);
+    }
+}
+
+static void number_rows(Layout *layout)
+{
+    uint32_t row = ROW_TOTAL + 1;
+    ARRAY_PUSH(&layout->block_sizes, 1);
+    for (uint32_t block = BLOCK_SITE; block < BLOCK_FIRST_GROUP + layout->groups.count; block++) {
+        uint32_t first_row = row;
+        for (uint32_t place = 0; place < layout->site->places.count; place++)
+            if (block_of_place(layout, place) == block)
+                layout->places[place].row = row++;
+        ARRAY_EACH (parameter, &layout->parameters)
+            if (parameter->block == block)
+                parameter->row = row++;
+        for (size_t s = 0; s < layout->sensor_count; s++)
+            if (layout->sensors[s].block == block)
+                layout->sensors[s].row = row++;
+        ARRAY_PUSH(&layout->block_sizes, row - first_row);
+    }
+}
+
+typedef struct {
+    float travel_s;
+    uint32_t block;
+} Neighbour;
+
+static int compare_neighbours(const void *a, const void *b)
+{
+    return COMPARE(((const Neighbour *)a)->travel_s, ((const Neighbour *)b)->travel_s);
+}
+
+static void link_sensor(Layout *layout, const Routes *routes, size_t index)
+{
+    const Sensor *sensor = &layout->site->sensors.items[index];
+    SensorLayout *own = &layout->sensors[index];
+    uint32_t home = site_place_of_sensor(layout->site, sensor);
+    size_t groups = layout->groups.count;
+    g_autofree Neighbour *near = g_new(Neighbour, groups);
+    for (uint32_t group = 0; group < groups; group++)
+        near[group] = (Neighbour){INFINITY, BLOCK_FIRST_GROUP + group};
+    for (uint32_t place = 0; place < layout->site->places.count; place++) {
+        Neighbour *group = &near[layout->places[place].group];
+        float travel_s = home == SITE_NONE ? 0
+                                           : fminf(routes_travel_s(routes, home, place),
+                                                   routes_travel_s(routes, place, home));
+        group->travel_s = fminf(group->travel_s, group->block == own->block ? -1 : travel_s);
+    }
+    array_sort(near, groups, sizeof *near, compare_neighbours);
+
+    size_t linked = 0;
+    for (size_t rows = 0; linked < groups && (rows < LINKED_ROWS || home == SITE_NONE); linked++) {
+        ARRAY_PUSH(&own->links, (BlockLink){near[linked].block, 1});
+        rows += layout->block_sizes.items[near[linked].block];
+    }
+    /* Readings out of each other's reach would each tell the whole site the same news anew. */
+    float share = (float)linked / (float)groups;
+    bool at_gate = sensor->from == SITE_OUTSIDE || sensor->to == SITE_OUTSIDE;
+    ARRAY_PUSH(&own->links, (BlockLink){BLOCK_SITE, share});
+    ARRAY_PUSH(&own->links, (BlockLink){BLOCK_TOTAL, at_gate ? 1 : share});
+}
+
+static bool is_sealed(const Site *site, const Demand *demand)
+{
+    ARRAY_EACH (gate, &demand->gates) {
+        bool in = false, out = false;
+        ARRAY_EACH (sensor, &site->sensors) {
+            in |= sensor->from == SITE_OUTSIDE && sensor->to == gate->place;
+            out |= sensor->to == SITE_OUTSIDE && sensor->from == gate->place;
+        }
+        if (!in || !out)
+            return false;
+    }
+    return true;
+}
+
+Layout *layout_create(const Site *site, const Model *model, const Ways *ways, const Demand *demand,
+                      Error *error)
+{
+    Calibration *calibrations = calibrations_read(site, model, error);
+    if (!calibrations)
+        return NULL;
+    Layout *layout = g_atomic_rc_box_new(Layout);
+    *layout = (Layout){.site = site,
+                       .places = g_new(PlaceLayout, site->places.count),
+                       .sensors = g_new0(SensorLayout, site->sensors.count),
+                       .sensor_count = site->sensors.count,
+                       .calibrations = calibrations,
+                       .sealed = is_sealed(site, demand)};
+    g_auto(Survey) survey = survey_visits(ways, demand, SURVEY_ROUGH);
+    layout->mean_visit_s = survey.mean_visit_s;
+    layout->longest_visit_s = survey.longest_visit_s;
+
+    layout->site_dwell = add_parameter(layout, ways->habits.site_dwell, BLOCK_SITE, true);
+    layout->leaving = add_parameter(layout, ways->habits.leaving, BLOCK_SITE, true);
+    add_places(layout, &ways->habits);
+    add_demand(layout, demand);
+    for (size_t s = 0; s < site->sensors.count; s++)
+        add_sensor(layout, ways->routes, s);
+    number_rows(layout);
+    for (size_t s = 0; s < site->sensors.count; s++)
+        link_sensor(layout, ways->routes, s);
+    return layout;
+}
+
+Layout *layout_ref(Layout *layout)
+{
+    return g_atomic_rc_box_acquire(layout);
+}
+
+static void clear(void *box)
+{
+    Layout *layout = box;
+    for (size_t s = 0; s < layout->sensor_count; s++) {
+        ARRAY_CLEAR(&layout->sensors[s].counters);
+        ARRAY_CLEAR(&layout->sensors[s].places);
+        ARRAY_CLEAR(&layout->sensors[s].links);
+    }
+    ARRAY_CLEAR(&layout->parameters);
+    ARRAY_CLEAR(&layout->groups);
+    ARRAY_CLEAR(&layout->block_sizes);
+    g_free(layout->places);
+    g_free(layout->sensors);
+    g_free(layout->calibrations);
+}
+
+void layout_unref(Layout *layout)
+{
+    g_atomic_rc_box_release_full(layout, clear);
+}

@@ -1,0 +1,68 @@
+/*
+ * How a venue's state is laid out as numbers: the parameters in which today may differ from
+ * history, the groups of places that form local blocks, and which blocks each sensor bears on.
+ * All members share it, and it never changes once made.
+ *
+ * Block 0 is the total of people, block 1 the site-wide parameters, and then comes a block for
+ * each group: its places' people, its parameters, and the readings of its sensors.
+ */
+#pragma once
+
+#include "base/blocks.h"
+#include "learn/calibration.h"
+#include "learn/demand.h"
+#include "sim/venue/ways.h"
+
+enum { BLOCK_TOTAL, BLOCK_SITE, BLOCK_FIRST_GROUP };
+enum { ROW_TOTAL };
+
+/* A parameter is a logarithm, or for a sample's error a standard score; usually it is 0. */
+typedef struct {
+    Drift drift;
+    uint32_t block, row;
+    bool learnt; /* whether its usual value follows its estimates over the weeks */
+} Parameter;
+
+/* Fields that are named after a parameter hold its index. */
+typedef struct {
+    uint32_t group, row, appeal;
+    uint32_t gate; /* its index among the demand's gates, or SITE_NONE */
+} PlaceLayout;
+
+typedef struct {
+    uint32_t appeal, dwell;
+} GroupLayout;
+
+typedef struct {
+    uint32_t block, row, bias;
+    uint32_t sample; /* how far the sample that it sees is from typical; SITE_NONE if it sees all */
+    Indices counters; /* of a flow or footfall sensor */
+    Indices places;   /* of an occupancy sensor */
+    ARRAY(BlockLink) links;
+} SensorLayout;
+
+typedef struct {
+    const Site *site;
+    ARRAY(Parameter) parameters;
+    uint32_t site_dwell, leaving, first_factor, first_gate_drift;
+    PlaceLayout *places;
+    ARRAY(GroupLayout) groups;
+    SensorLayout *sensors;
+    size_t sensor_count;
+    Calibration *calibrations;
+    Indices block_sizes;
+    bool sealed; /* whether every way in and out is counted */
+    double mean_visit_s;
+    double longest_visit_s; /* of all but one in a hundred */
+} Layout;
+
+/* Counted references, like the ways. */
+Layout *layout_create(const Site *site, const Model *model, const Ways *ways, const Demand *demand,
+                      Error *error);
+Layout *layout_ref(Layout *layout);
+void layout_unref(Layout *layout);
+
+static inline uint32_t layout_gate_drift(const Layout *layout, size_t gate, GateDrift drift)
+{
+    return layout->first_gate_drift + (uint32_t)gate * GATE_DRIFTS + drift;
+}

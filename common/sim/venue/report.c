@@ -1,0 +1,172 @@
+/* What a venue tells the world. */
+#include <math.h>
+
+#include "sim/venue/venue.h"
+
+static void report_zones(const Venue *venue, float *values, Estimate *estimate)
+{
+    const Site *site = venue->sim.site;
+    venue_people_in(venue, NULL, values);
+    estimate_add(estimate, SUBJECT_SITE, 0, "site", "occupancy", values, venue->sim.members);
+    for (uint32_t zone = 0; zone < site->zones.count; zone++) {
+        venue_people_in(venue, &site->zones.items[zone].places, values);
+        estimate_add(estimate, SUBJECT_ZONE, zone, site->zones.items[zone].id, "occupancy", values,
+                     venue->sim.members);
+    }
+}
+
+static void report_sensors(const Venue *venue, Detail detail, float *values, Estimate *estimate)
+{
+    const Site *site = venue->sim.site;
+    Random random = random_stream(venue->random.state, 0);
+    for (uint32_t s = 0; s < site->sensors.count; s++) {
+        const Sensor *sensor = &site->sensors.items[s];
+        if (sensor->kind == SENSOR_POSITION)
+            continue;
+        if (detail & DETAIL_READINGS) {
+            venue_draw_readings(venue, s, &random, values);
+            estimate_add(estimate, SUBJECT_SENSOR, s, sensor->id, "reading", values,
+                         venue->sim.members);
+        }
+        if (detail & DETAIL_INNER) {
+            const float *log_bias = venue_parameter(venue, venue->layout->sensors[s].bias);
+            for (size_t member = 0; member < venue->sim.members; member++)
+                values[member] =
+                    (float)venue->layout->calibrations[s].bias * expf(log_bias[member]);
+            estimate_add(estimate, SUBJECT_SENSOR, s, sensor->id, "bias", values,
+                         venue->sim.members);
+        }
+    }
+}
+
+static void report_places(const Venue *venue, float *values, Estimate *estimate)
+{
+    for (uint32_t place = 0; place < venue->sim.site->places.count; place++) {
+        venue_people_in(venue, &(Indices){&place, 1, 1}, values);
+        estimate_add(estimate, SUBJECT_PLACE, place, venue->sim.site->places.items[place].id,
+                     "people", values, venue->sim.members);
+    }
+}
+
+static float leg_s(const Leg *leg, const Agent *agent)
+{
+    return leg->walk_m * agent->pace_s_per_m + leg->ride_s;
+}
+
+typedef struct {
+    const Venue *venue;
+    float *per_h; /* [leg][member] */
+} Flows;
+
+static void measure_flows(void *context, size_t member)
+{
+    const Flows *flows = context;
+    const Venue *venue = flows->venue;
+    ARRAY_EACH (agent, &venue->crowds[member].agents)
+        if (agent->phase != PHASE_STAYING)
+            flows->per_h[agent->leg * venue->sim.members + member] +=
+                HOUR_S / fmaxf(leg_s(&venue->ways->routes->legs[agent->leg], agent), 1);
+}
+
+/* A row's index is its leg, and its subject is "from/to". */
+static void report_paths(const Venue *venue, Estimate *estimate)
+{
+    const Routes *routes = venue->ways->routes;
+    const Place *places = venue->sim.site->places.items;
+    size_t members = venue->sim.members;
+    g_autofree float *per_h = g_new0(float, routes->leg_count *members);
+    pool_run(venue->sim.pool, members, measure_flows, &(Flows){venue, per_h});
+    for (uint32_t leg = 0; leg < routes->leg_count; leg++) {
+        g_autofree char *subject = g_strconcat(places[routes->legs[leg].from].id, "/",
+                                               places[routes->legs[leg].to].id, NULL);
+        if (routes->legs[leg].open)
+            estimate_add(estimate, SUBJECT_PATH, leg, subject, "flow_per_h", per_h + leg * members,
+                         members);
+    }
+}
+
+void venue_report(const Sim *sim, Detail detail, Estimate *estimate)
+{
+    const Venue *venue = (const Venue *)sim;
+    g_autofree float *values = g_new(float, sim->members);
+    report_zones(venue, values, estimate);
+    report_sensors(venue, detail, values, estimate);
+    if (detail & DETAIL_INNER) {
+        report_places(venue, values, estimate);
+        report_paths(venue, estimate);
+    }
+}
+
+void venue_sense(const Sim *sim, Random *random, Observations *observations)
+{
+    g_autofree float *readings = g_new(float, sim->members);
+    for (uint32_t s = 0; s < sim->site->sensors.count; s++) {
+        const Sensor *sensor = &sim->site->sensors.items[s];
+        if (sensor->kind == SENSOR_POSITION || !sim_sensor_is_due(sensor, sim->time_s))
+            continue;
+        venue_draw_readings((const Venue *)sim, s, random, readings);
+        observations_add(observations,
+                         (Observation){.time_s = sim->time_s,
+                                       .sensor = s,
+                                       .value = (double)random_round(random, readings[0])});
+    }
+}
+
+static Point point_along(const Shape *line, double share)
+{
+    double left_m = share * shape_length_m(line);
+    for (size_t i = 1; i < line->count; i++) {
+        Point a = line->items[i - 1], b = line->items[i];
+        double length_m = point_distance_m(a, b);
+        if (left_m < length_m)
+            return (Point){a.x_m + (b.x_m - a.x_m) * left_m / length_m,
+                           a.y_m + (b.y_m - a.y_m) * left_m / length_m};
+        left_m -= length_m;
+    }
+    return ARRAY_LAST(line);
+}
+
+static Point walker_point(const Venue *venue, const Agent *agent, double due_s)
+{
+    const Site *site = venue->sim.site;
+    const Path *path = &site->paths.items[agent->leg / 2];
+    double left = (due_s - venue->sim.time_s) /
+                  fmaxf(leg_s(&venue->ways->routes->legs[agent->leg], agent), 1e-3F);
+    double share = (agent->phase == PHASE_BEFORE_MIDDLE ? 0.5 : 1) - CLAMP(left, 0, 0.5);
+    Shape straight = {(Point[]){site->places.items[path->from].at, site->places.items[path->to].at},
+                      2, 2};
+    return point_along(path->shape.count ? &path->shape : &straight,
+                       agent->leg % 2 ? 1 - share : share);
+}
+
+/* Its spot follows from what it keeps for life, so that it stands still from one sketch to the
+ * next. */
+static Point stayer_point(const Place *place, const Agent *agent)
+{
+    const double usual_radius_m = 8;
+    Random random =
+        random_stream((uint64_t)(agent->pace_s_per_m * 1e7F), (uint64_t)(int64_t)agent->entered_s);
+    double radius_m = !isnan(place->radius_m) ? place->radius_m
+                      : place->polygon.count  ? sqrt(shape_area_m2(&place->polygon)) / 2
+                                              : usual_radius_m;
+    double distance_m = radius_m * sqrt(random_uniform(&random));
+    double angle = 2 * M_PI * random_uniform(&random);
+    return (Point){place->at.x_m + distance_m * cos(angle),
+                   place->at.y_m + distance_m * sin(angle)};
+}
+
+void venue_sketch(const Sim *sim, size_t most, Sketch *sketch)
+{
+    const Venue *venue = (const Venue *)sim;
+    const Crowd *crowd = &venue->crowds[0];
+    const Place *places = sim->site->places.items;
+    for (size_t i = 0; i < MIN(most, crowd->agents.count); i++) {
+        const Agent *agent = &crowd->agents.items[i];
+        const Leg *leg =
+            agent->phase == PHASE_STAYING ? NULL : &venue->ways->routes->legs[agent->leg];
+        if (leg && places[leg->from].located && places[leg->to].located)
+            ARRAY_PUSH(sketch, walker_point(venue, agent, venue->epoch_s + crowd->due_s.items[i]));
+        else if (places[agent->at].located)
+            ARRAY_PUSH(sketch, stayer_point(&places[agent->at], agent));
+    }
+}

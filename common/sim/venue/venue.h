@@ -1,0 +1,78 @@
+/*
+ * The venue model: people on a network of places; docs/venue.md gives the method. This header is
+ * shared by the model's own files. Everything else goes through `venue_sim`.
+ */
+#pragma once
+
+#include "sim/sim.h"
+#include "sim/tally.h"
+#include "sim/venue/crowd.h"
+#include "sim/venue/layout.h"
+
+/* The stretch of time that a sensor's row stands for in the present step. */
+typedef struct {
+    double from_s, to_s; /* equal for a level */
+    double value;        /* NAN if the sensor has no reading in this step */
+    double newest_s;     /* the end of the newest reading that it ever had */
+} Window;
+
+typedef struct {
+    Sim sim;
+    Ways *ways;
+    Layout *layout;
+    Demand demand; /* its own copy, which it improves as it runs */
+
+    Random random;     /* for the parameters; each crowd has its own */
+    double epoch_s;    /* of the crowds' times */
+    Crowd *crowds;     /* [member] */
+    float *parameters; /* [parameter][member] */
+    float *usual;      /* [parameter]: what each drifts back to */
+    float *fractions;  /* [place][member]: what is left of an estimate after whole people */
+    Tally *tally;
+    Window *windows;       /* [sensor] */
+    Indices counted_zones; /* of the head counts in the present step, whose blocks come last */
+    bool scaled; /* whether the crowd's size rests on a fit or on readings, and not on a guess */
+} Venue;
+
+extern const SimKind venue_sim;
+
+static inline float *venue_parameter(const Venue *venue, size_t parameter)
+{
+    return venue->parameters + parameter * venue->sim.members;
+}
+
+/* advance.c */
+void venue_start(Sim *sim);
+void venue_advance(Sim *sim, double to_s);
+/* `scratch` holds two floats for each place, and must last as long as the conditions. */
+Conditions venue_conditions(const Venue *venue, const Conditions *shared, size_t member,
+                            float *scratch);
+/* The part of the conditions that is the same for all members. */
+Conditions venue_shared_conditions(const Venue *venue, double from_s, double to_s,
+                                   float *dwell_factor);
+
+/* readings.c: each fills in a value for every member */
+/* NULL is every place. */
+void venue_people_in(const Venue *venue, const Indices *places, float *people);
+/* The people that a perfect sensor would have seen. False if the window is too long ago. */
+bool venue_true_count(const Venue *venue, uint32_t sensor, double from_s, double to_s,
+                      float *counts);
+/* Turns true counts into mean readings, with each member's bias and sample. */
+void venue_apply_bias(const Venue *venue, uint32_t sensor, float *counts);
+/* What the sensor would report now, noise included. */
+void venue_draw_readings(const Venue *venue, uint32_t sensor, Random *random, float *readings);
+
+/* assimilate.c */
+size_t venue_present(Sim *sim, const Observation *observations, size_t count, Blocks *blocks);
+void venue_absorb(Sim *sim, const Blocks *blocks);
+/* Readings are filtered on a scale of their own, on which their errors are nearer to normal. */
+double venue_to_row(const Sensor *sensor, double reading);
+double venue_from_row(const Sensor *sensor, double value);
+
+/* widen.c */
+void venue_widen(Sim *sim, Blocks *blocks, const Indices *surprising_readings);
+
+/* report.c */
+void venue_report(const Sim *sim, Detail detail, Estimate *estimate);
+void venue_sense(const Sim *sim, Random *random, Observations *observations);
+void venue_sketch(const Sim *sim, size_t most, Sketch *sketch);

@@ -1,0 +1,135 @@
+/*
+ * Lets a venue follow what its model never draws, such as a surge or an evacuation. For each
+ * surprising reading, every member gets a random share of "the reading is right", with all that
+ * it would imply. The filter then finds the share that fits.
+ */
+#include <math.h>
+
+#include "base/stats.h"
+#include "sim/venue/venue.h"
+
+typedef struct {
+    Venue *venue;
+    Blocks *blocks;
+    float *shares; /* [member] */
+} Widening;
+
+static double mean_of(const Widening *widening, uint32_t row)
+{
+    return stats_moments(blocks_row(widening->blocks, row), widening->blocks->members).mean;
+}
+
+static void spread(const Widening *widening, uint32_t row, double change)
+{
+    float *values = blocks_row(widening->blocks, row);
+    for (size_t member = 0; member < widening->blocks->members; member++)
+        values[member] += (float)change * widening->shares[member];
+}
+
+/* Adds people to some places, or with NULL to all, in proportion to those there. */
+static void spread_people(const Widening *widening, const Indices *places, double people)
+{
+    const Layout *layout = widening->venue->layout;
+    size_t count = places ? places->count : layout->site->places.count;
+    const double least = 1e-3;
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += fmax(mean_of(widening, layout->places[places ? places->items[i] : i].row), least);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t row = layout->places[places ? places->items[i] : i].row;
+        spread(widening, row, people * fmax(mean_of(widening, row), least) / sum);
+    }
+    spread(widening, ROW_TOTAL, people);
+}
+
+static void spread_at(const Widening *widening, uint32_t place, double people)
+{
+    spread_people(widening, &(Indices){&place, 1, 1}, people);
+}
+
+static void spread_demand(const Widening *widening, uint32_t place, double log_ratio)
+{
+    const Layout *layout = widening->venue->layout;
+    for (size_t gate = 0; gate < widening->venue->demand.gates.count; gate++)
+        if (place == SITE_NONE || layout->places[place].gate == gate)
+            spread(widening,
+                   layout->parameters.items[layout_gate_drift(layout, gate, GATE_SPELL)].row,
+                   log_ratio);
+}
+
+static void spread_dwell(const Widening *widening, double log_ratio)
+{
+    const Layout *layout = widening->venue->layout;
+    spread(widening, layout->parameters.items[layout->leaving].row, -log_ratio);
+}
+
+/* The share of those who passed in the window who are still about. */
+static double still_here(const Venue *venue, uint32_t sensor)
+{
+    double ago_s =
+        venue->sim.time_s - (venue->windows[sensor].from_s + venue->windows[sensor].to_s) / 2;
+    return exp(-ago_s / (venue->layout->mean_visit_s + 1));
+}
+
+static void widen_for_sensor(const Widening *widening, uint32_t s, double people, double log_ratio)
+{
+    const Venue *venue = widening->venue;
+    const Sensor *sensor = &venue->sim.site->sensors.items[s];
+    uint32_t place = sensor->kind == SENSOR_FLOW ? sensor->to : sensor->place;
+    if (sensor->to == SITE_OUTSIDE) {
+        spread_people(widening, NULL, -people * still_here(venue, s));
+        spread_dwell(widening, -log_ratio);
+        return;
+    }
+    if (sensor->kind == SENSOR_OCCUPANCY)
+        spread_people(widening, &venue->layout->sensors[s].places, people);
+    else
+        spread_at(widening, place, people * still_here(venue, s));
+
+    bool at_entry =
+        sensor->from == SITE_OUTSIDE ||
+        (sensor->kind == SENSOR_FOOTFALL && venue->layout->places[place].gate != SITE_NONE);
+    if (at_entry)
+        spread_demand(widening, place, log_ratio);
+    else if (venue->layout->sealed)
+        spread_people(widening, NULL, -people * still_here(venue, s));
+    else
+        spread_demand(widening, SITE_NONE, log_ratio);
+}
+
+static void widen_for(const Widening *widening, BlockReading *reading)
+{
+    const Venue *venue = widening->venue;
+    const Site *site = venue->sim.site;
+    double predicted = mean_of(widening, reading->row);
+    spread(widening, reading->row, reading->value - predicted);
+    reading->series = 0;
+    if (reading->sensor == SITE_NONE) {
+        size_t first_row =
+            widening->blocks->blocks.items[venue->layout->block_sizes.count].first_row;
+        uint32_t zone = venue->counted_zones.items[reading->row - first_row];
+        spread_people(widening, zone == SITE_NONE ? NULL : &site->zones.items[zone].places,
+                      reading->value - predicted);
+        return;
+    }
+    const Sensor *sensor = &site->sensors.items[reading->sensor];
+    double seen = venue_from_row(sensor, reading->value);
+    double expected = fmax(venue_from_row(sensor, predicted), 0);
+    double people =
+        (seen - expected) / (sensor->share * venue->layout->calibrations[reading->sensor].bias);
+    widen_for_sensor(widening, reading->sensor, people, log((seen + 1) / (expected + 1)));
+}
+
+void venue_widen(Sim *sim, Blocks *blocks, const Indices *surprising_readings)
+{
+    Venue *venue = (Venue *)sim;
+    g_autofree float *shares = g_new0(float, sim->members);
+    ARRAY_EACH (index, surprising_readings) {
+        for (size_t member = 0; member < sim->members; member++)
+            shares[member] = random_bell(&venue->random);
+        float mean = (float)stats_moments(shares, sim->members).mean;
+        for (size_t member = 0; member < sim->members; member++)
+            shares[member] -= mean;
+        widen_for(&(Widening){venue, blocks, shares}, &blocks->readings.items[*index]);
+    }
+}
