@@ -34,7 +34,7 @@ double shape_length_m(const Shape *line)
     return length_m;
 }
 
-double shape_area_m2(const Shape *polygon)
+static double signed_area_m2(const Shape *polygon)
 {
     double twice_m2 = 0;
     for (size_t i = 0; i < polygon->count; i++) {
@@ -42,7 +42,12 @@ double shape_area_m2(const Shape *polygon)
         Point b = polygon->items[(i + 1) % polygon->count];
         twice_m2 += a.x_m * b.y_m - b.x_m * a.y_m;
     }
-    return fabs(twice_m2) / 2;
+    return twice_m2 / 2;
+}
+
+double shape_area_m2(const Shape *polygon)
+{
+    return fabs(signed_area_m2(polygon));
 }
 
 bool shape_contains(const Shape *polygon, Point point)
@@ -56,4 +61,41 @@ bool shape_contains(const Shape *polygon, Point point)
             inside = !inside;
     }
     return inside;
+}
+
+bool shape_is_clockwise(const Shape *polygon)
+{
+    return signed_area_m2(polygon) < 0;
+}
+
+void shape_reverse(Shape *shape)
+{
+    for (size_t i = 0; i < shape->count / 2; i++) {
+        Point first = shape->items[i];
+        shape->items[i] = shape->items[shape->count - 1 - i];
+        shape->items[shape->count - 1 - i] = first;
+    }
+}
+
+Point shape_middle(const Shape *shape)
+{
+    Point middle = {0, 0};
+    ARRAY_EACH (point, shape) {
+        middle.x_m += point->x_m / (double)shape->count;
+        middle.y_m += point->y_m / (double)shape->count;
+    }
+    return middle;
+}
+
+Point point_between(Point a, Point b, double share)
+{
+    return (Point){a.x_m + share * (b.x_m - a.x_m), a.y_m + share * (b.y_m - a.y_m)};
+}
+
+Point point_nearest_between(Point a, Point b, Point point)
+{
+    Point way = {b.x_m - a.x_m, b.y_m - a.y_m};
+    double ahead_m2 = (point.x_m - a.x_m) * way.x_m + (point.y_m - a.y_m) * way.y_m;
+    double whole_m2 = way.x_m * way.x_m + way.y_m * way.y_m;
+    return ahead_m2 <= 0 ? a : ahead_m2 >= whole_m2 ? b : point_between(a, b, ahead_m2 / whole_m2);
 }

@@ -24,3 +24,12 @@ double point_distance_m(Point a, Point b);
 double shape_length_m(const Shape *line);
 double shape_area_m2(const Shape *polygon);
 bool shape_contains(const Shape *polygon, Point point);
+bool shape_is_clockwise(const Shape *polygon);
+void shape_reverse(Shape *shape);
+/* The mean of its points, of which there must be some. */
+Point shape_middle(const Shape *shape);
+
+/* The point that lies `share` of the way from `a` to `b`. */
+Point point_between(Point a, Point b, double share);
+/* The point between `a` and `b` that is nearest to `point`. */
+Point point_nearest_between(Point a, Point b, Point point);
