@@ -99,3 +99,13 @@ Point point_nearest_between(Point a, Point b, Point point)
     double whole_m2 = way.x_m * way.x_m + way.y_m * way.y_m;
     return ahead_m2 <= 0 ? a : ahead_m2 >= whole_m2 ? b : point_between(a, b, ahead_m2 / whole_m2);
 }
+
+double shape_distance_m(const Shape *polygon, Point point)
+{
+    double least_m = INFINITY;
+    for (size_t i = 0, before = polygon->count - 1; i < polygon->count; before = i++) {
+        Point nearest = point_nearest_between(polygon->items[before], polygon->items[i], point);
+        least_m = fmin(least_m, point_distance_m(nearest, point));
+    }
+    return least_m;
+}

@@ -24,6 +24,8 @@ double point_distance_m(Point a, Point b);
 double shape_length_m(const Shape *line);
 double shape_area_m2(const Shape *polygon);
 bool shape_contains(const Shape *polygon, Point point);
+/* To the edge, from within or without. */
+double shape_distance_m(const Shape *polygon, Point point);
 bool shape_is_clockwise(const Shape *polygon);
 void shape_reverse(Shape *shape);
 /* The mean of its points, of which there must be some. */

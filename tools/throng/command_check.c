@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "feed/decoder.h"
 #include "site/review.h"
 #include "tools/throng/command.h"
 
@@ -7,7 +8,8 @@
 static bool check_sections(const Site *site, const Model *model, Error *error)
 {
     g_autoptr(Twin) twin = twin_create(site, model, (TwinOptions){.members = 2}, error);
-    return twin != NULL;
+    g_autoptr(Decoder) decoder = twin ? decoder_create(site, NULL, error) : NULL;
+    return decoder != NULL;
 }
 
 static void print_count(const char *before, size_t count, const char *noun)

@@ -1,0 +1,10 @@
+/* Proposes zones for a drawing that has none. */
+#pragma once
+
+#include "site/import/trails.h"
+
+/*
+ * Adds regions that tile the ground around the trails, each a cluster of spots, and each named
+ * after a spot near its middle. The same drawing always gives the same regions.
+ */
+void zoning_propose(Drawing *drawing, const Trails *trails);
