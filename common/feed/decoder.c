@@ -4,15 +4,54 @@
 #include <sodium.h>
 #include <string.h>
 
-#include "base/time.h"
+#include "feed/device_clock.h"
+#include "feed/record.h"
+#include "feed/topic.h"
+
+enum { PSEUDONYM_BYTES = 8 };
+
+/* One use that a sensor makes of a topic filter. */
+typedef struct {
+    uint32_t sensor;
+    bool availability;
+} Use;
+
+typedef struct {
+    const char *filter;
+    ARRAY(Use) uses;
+} Route;
+
+/* Under a stopped clock, equal counts are not repeats, so they must not get equal keys. */
+typedef struct {
+    GMutex lock;
+    Stall by_sensor[];
+} Stalls;
 
 struct Decoder {
     const Site *site;
+    Source *sources; /* by sensor; zeroed for one that has none */
+    Source natives[READING_KINDS];
     char *native_prefix;
-    char *filters[2];
+    GHashTable *routes;   /* filter -> Route */
+    GPtrArray *wildcards; /* those routes that no topic is equal to */
+    GStrv filters;
+    Stalls *stalls;
     bool hides_tracks;
     uint8_t pseudonym_key[PSEUDONYM_KEY_BYTES];
 };
+
+/* One message on its way through. */
+typedef struct {
+    const Decoder *decoder;
+    const Message *message;
+    Decoded *decoded;
+    size_t first_reading;
+    RecordTexts texts;
+    cJSON *trees[PAYLOAD_FORMATS]; /* each is parsed once, when first needed */
+    bool routed;
+    Refusal routine; /* why it may have yielded nothing */
+    const char *routine_topic;
+} Delivery;
 
 void decoded_reset(Decoded *decoded)
 {
@@ -27,28 +66,81 @@ void decoded_clear(Decoded *decoded)
     ARRAY_CLEAR(&decoded->findings);
 }
 
+static void route_free(void *route)
+{
+    ARRAY_CLEAR(&((Route *)route)->uses);
+    g_free(route);
+}
+
+static void add_use(Decoder *decoder, const char *filter, Use use, GPtrArray *filters)
+{
+    Route *route = g_hash_table_lookup(decoder->routes, filter);
+    if (!route) {
+        route = g_new0(Route, 1);
+        route->filter = filter;
+        g_hash_table_insert(decoder->routes, (char *)filter, route);
+        g_ptr_array_add(filters, (char *)filter);
+        if (topic_filter_has_wildcard(filter))
+            g_ptr_array_add(decoder->wildcards, route);
+    }
+    ARRAY_PUSH(&route->uses, use);
+}
+
+static bool add_sources(Decoder *decoder, Error *error)
+{
+    g_autoptr(GPtrArray) filters = g_ptr_array_new();
+    g_autofree char *native_filter = g_strconcat(decoder->native_prefix, "+", NULL);
+    g_ptr_array_add(filters, native_filter);
+    for (uint32_t index = 0; index < decoder->site->sensors.count; index++) {
+        const Sensor *sensor = &decoder->site->sensors.items[index];
+        Source *source = &decoder->sources[index];
+        if (sensor->source && !source_read(source, decoder->site, sensor, error))
+            return false;
+        if (source->topic)
+            add_use(decoder, source->topic, (Use){index, false}, filters);
+        if (source->availability_topic)
+            add_use(decoder, source->availability_topic, (Use){index, true}, filters);
+    }
+    g_ptr_array_add(filters, NULL);
+    decoder->filters = topic_filters_merge((const char *const *)filters->pdata);
+    return true;
+}
+
 Decoder *decoder_create(const Site *site, const uint8_t *pseudonym_key, Error *error)
 {
-    if (sodium_init() < 0) {
-        error_format(error, "libsodium could not start");
-        return NULL;
-    }
-    Decoder *decoder = g_new0(Decoder, 1);
-    decoder->site = site;
-    decoder->native_prefix = g_strdup_printf("throng/%s/in/", site->id);
-    decoder->filters[0] = g_strconcat(decoder->native_prefix, "+", NULL);
-    decoder->hides_tracks = pseudonym_key && strcmp(site->model, "transit") != 0;
+    g_autoptr(Decoder) decoder = g_new(Decoder, 1);
+    *decoder = (Decoder){.site = site,
+                         .sources = g_new0(Source, site->sensors.count),
+                         .native_prefix = g_strdup_printf("throng/%s/in/", site->id),
+                         .routes = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, route_free),
+                         .wildcards = g_ptr_array_new(),
+                         .stalls = g_malloc0(sizeof(Stalls) + site->sensors.count * sizeof(Stall)),
+                         .hides_tracks = pseudonym_key && strcmp(site->model, "transit") != 0};
+    g_mutex_init(&decoder->stalls->lock);
     if (pseudonym_key)
         memcpy(decoder->pseudonym_key, pseudonym_key, PSEUDONYM_KEY_BYTES);
-    return decoder;
+    for (ReadingKind kind = 0; kind <= READING_HEAD_COUNT; kind++)
+        source_init_native(&decoder->natives[kind], site, kind);
+    bool ready = sodium_init() >= 0 || error_set(error, "libsodium could not start");
+    return ready && add_sources(decoder, error) ? g_steal_pointer(&decoder) : NULL;
 }
 
 void decoder_free(Decoder *decoder)
 {
     if (!decoder)
         return;
+    g_ptr_array_unref(decoder->wildcards);
+    g_hash_table_unref(decoder->routes);
+    for (size_t sensor = 0; sensor < decoder->site->sensors.count; sensor++)
+        source_clear(&decoder->sources[sensor]);
+    for (ReadingKind kind = 0; kind <= READING_HEAD_COUNT; kind++)
+        source_clear(&decoder->natives[kind]);
+    sodium_memzero(decoder->pseudonym_key, PSEUDONYM_KEY_BYTES);
+    g_mutex_clear(&decoder->stalls->lock);
+    g_strfreev(decoder->filters);
+    g_free(decoder->stalls);
+    g_free(decoder->sources);
     g_free(decoder->native_prefix);
-    g_free(decoder->filters[0]);
     g_free(decoder);
 }
 
@@ -57,135 +149,285 @@ const char *const *decoder_filters(const Decoder *decoder)
     return (const char *const *)decoder->filters;
 }
 
-static const char *keep_track(const Decoder *decoder, const char *track, Decoded *decoded)
+static Delivery delivery_create(const Decoder *decoder, const Message *message, Decoded *decoded)
+{
+    return (Delivery){decoder,
+                      message,
+                      decoded,
+                      decoded->readings.count,
+                      record_texts_create(),
+                      .routine.kind = FINDING_NO_READING};
+}
+
+static void delivery_clear(Delivery *delivery)
+{
+    record_texts_clear(&delivery->texts);
+    for (int format = 0; format < PAYLOAD_FORMATS; format++)
+        cJSON_Delete(delivery->trees[format]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Delivery, delivery_clear)
+
+static const cJSON *tree_of(Delivery *delivery, PayloadFormat format, Refusal *refusal)
+{
+    const Message *message = delivery->message;
+    if (delivery->trees[format])
+        return delivery->trees[format];
+    refusal->kind = FINDING_OVER_LIMIT;
+    if (!payload_check_size(message->size, &refusal->error))
+        return NULL;
+    g_autoptr(cJSON) tree = payload_parse(format, message->payload, message->size, &refusal->error);
+    if (!tree)
+        refusal->kind = FINDING_MALFORMED;
+    else if (payload_check_depth(tree, &refusal->error))
+        delivery->trees[format] = g_steal_pointer(&tree);
+    return delivery->trees[format];
+}
+
+static const char *keep_track(const Delivery *delivery, const char *track)
 {
     uint8_t hash[crypto_generichash_BYTES_MIN];
-    char pseudonym[17];
-    if (decoder->hides_tracks) {
+    char pseudonym[2 * PSEUDONYM_BYTES + 1];
+    if (delivery->decoder->hides_tracks) {
         crypto_generichash(hash, sizeof hash, (const uint8_t *)track, strlen(track),
-                           decoder->pseudonym_key, PSEUDONYM_KEY_BYTES);
-        track = sodium_bin2hex(pseudonym, sizeof pseudonym, hash, sizeof pseudonym / 2);
+                           delivery->decoder->pseudonym_key, PSEUDONYM_KEY_BYTES);
+        track = sodium_bin2hex(pseudonym, sizeof pseudonym, hash, PSEUDONYM_BYTES);
     }
-    if (!decoded->tracks)
-        decoded->tracks = g_string_chunk_new(1024);
-    return g_string_chunk_insert(decoded->tracks, track);
+    if (!delivery->decoded->tracks)
+        delivery->decoded->tracks = g_string_chunk_new(1024);
+    return g_string_chunk_insert(delivery->decoded->tracks, track);
 }
 
-static bool read_number(const cJSON *item, const char *key, double least, double most,
-                        double *value, Error *error)
+static bool clock_has_stopped(const Decoder *decoder, const Reading *reading)
 {
-    return json_require(item, key, error) && json_get_number(item, key, least, most, value, error);
-}
-
-static bool read_fix(const cJSON *item, Reading *reading, Error *error)
-{
-    Fix *fix = &reading->fix;
-    fix->geographic = !json_member(item, "x");
-    double most_x = fix->geographic ? 180 : 1e7, most_y = fix->geographic ? 90 : 1e7;
-    return json_require(item, "track", error) &&
-           json_get_text(item, "track", &reading->track, error) &&
-           read_number(item, fix->geographic ? "lon" : "x", -most_x, most_x, &fix->x, error) &&
-           read_number(item, fix->geographic ? "lat" : "y", -most_y, most_y, &fix->y, error);
-}
-
-static bool read_native(const Decoder *decoder, const cJSON *item, Reading reading,
-                        Decoded *decoded, Error *error)
-{
-    const Site *site = decoder->site;
-    const char *time = NULL;
-    if (!json_get_text(item, "time", &time, error))
+    if (isnan(reading->time_s) || reading->retained || reading->track ||
+        reading->sensor == SITE_NONE)
         return false;
-    if (time && !time_parse(time, site->calendar.zone, &reading.time_s))
-        return error_set(error, "\"time\" is not a time such as 2026-06-15T10:00:00Z");
-    if (reading.kind == READING_POSITION) {
-        if (!read_fix(item, &reading, error))
-            return false;
-        reading.track = keep_track(decoder, reading.track, decoded);
-    } else if (cJSON_IsNumber(item)) {
-        reading.value = item->valuedouble;
-        if (!(reading.value >= 0 && reading.value <= READING_MAX_PEOPLE))
-            return error_set(error, "%g is not a number of people", reading.value);
-    } else if (!read_number(item, reading.kind == READING_HEAD_COUNT ? "head_count" : "value", 0,
-                            READING_MAX_PEOPLE, &reading.value, error)) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&decoder->stalls->lock);
+    return stall_observe(&decoder->stalls->by_sensor[reading->sensor], reading,
+                         decoder->site->sensors.items[reading->sensor].interval_s);
+}
+
+static Reading blank_reading(const Delivery *delivery, uint32_t sensor)
+{
+    return (Reading){.sensor = sensor,
+                     .zone = SITE_NONE,
+                     .arrival_s = delivery->message->arrival_s,
+                     .time_s = NAN,
+                     .retained = delivery->message->retained};
+}
+
+static bool refuse(Refusal *refusal, FindingKind kind, const char *cause)
+{
+    refusal->kind = kind;
+    return error_set(&refusal->error, "%s", cause);
+}
+
+static bool add_record(Delivery *delivery, const Source *source, Scope scope, Reading reading,
+                       Refusal *refusal)
+{
+    const Decoder *decoder = delivery->decoder;
+    if (delivery->decoded->readings.count - delivery->first_reading >= MESSAGE_MAX_READINGS)
+        return refuse(refusal, FINDING_OVER_LIMIT, "more readings than one message may hold");
+    if (!record_read(source, decoder->site, scope, &delivery->texts, &reading, refusal))
         return false;
-    }
-    reading.key = reading_key(site, &reading, NULL);
-    if (reading.retained && !time)
-        findings_add(&decoded->findings, FINDING_RETAINED, reading.sensor, "retained and undated");
-    else
-        ARRAY_PUSH(&decoded->readings, reading);
+    if (reading.retained && isnan(reading.time_s) &&
+        !(source->on_change && reading.kind == READING_LEVEL))
+        return refuse(refusal, FINDING_RETAINED, "retained by the broker, and of unknown age");
+    if (reading.track)
+        reading.track = keep_track(delivery, reading.track);
+    const char *id = delivery->texts.id->len ? delivery->texts.id->str : NULL;
+    if (!clock_has_stopped(decoder, &reading))
+        reading.key = reading_key(decoder->site, &reading, id);
+    ARRAY_PUSH(&delivery->decoded->readings, reading);
     return true;
 }
 
-static bool address(const Site *site, const char *id, Reading *reading, Error *error)
+static bool add_native(Delivery *delivery, const cJSON *record, Reading reading, Refusal *refusal)
 {
-    reading->sensor = site_find_sensor(site, id);
-    if (reading->sensor == SITE_NONE)
-        return error_set(error, "the site has no sensor \"%s\"", id);
-    SensorKind kind = site->sensors.items[reading->sensor].kind;
-    reading->kind = kind == SENSOR_POSITION    ? READING_POSITION
-                    : kind == SENSOR_OCCUPANCY ? READING_LEVEL
-                                               : READING_COUNT;
+    const Decoder *decoder = delivery->decoder;
+    if (!cJSON_IsObject(record) && !cJSON_IsNumber(record))
+        return refuse(refusal, FINDING_MALFORMED, "expected a JSON object or a bare number");
+    ReadingKind kind = reading.sensor == SITE_NONE
+                           ? READING_HEAD_COUNT
+                           : source_native_meaning(&decoder->site->sensors.items[reading.sensor]);
+    return add_record(delivery, &decoder->natives[kind], (Scope){"", record, record}, reading,
+                      refusal);
+}
+
+/* Routine refusals are told only if nothing else came of the message. */
+static void report(Delivery *delivery, uint32_t sensor, const char *topic, const Refusal *refusal)
+{
+    if (!finding_is_routine(refusal->kind)) {
+        findings_add(&delivery->decoded->findings, refusal->kind, sensor,
+                     "%.200s: sensor \"%s\": %s", topic,
+                     delivery->decoder->site->sensors.items[sensor].id, refusal->error.message);
+    } else if (!delivery->routine_topic || refusal->kind == FINDING_RETAINED) {
+        delivery->routine = *refusal;
+        delivery->routine_topic = topic;
+    }
+}
+
+static void read_native(Delivery *delivery)
+{
+    const char *topic = delivery->message->topic, *prefix = delivery->decoder->native_prefix;
+    uint32_t sensor = g_str_has_prefix(topic, prefix)
+                          ? site_find_sensor(delivery->decoder->site, topic + strlen(prefix))
+                          : SITE_NONE;
+    if (sensor == SITE_NONE)
+        return;
+    delivery->routed = true;
+    Refusal refusal;
+    const cJSON *tree = tree_of(delivery, FORMAT_JSON, &refusal);
+    if (!tree || !add_native(delivery, tree, blank_reading(delivery, sensor), &refusal))
+        report(delivery, sensor, topic, &refusal);
+}
+
+/* The records of one message for one sensor. */
+typedef struct {
+    Delivery *delivery;
+    uint32_t sensor;
+    Scope scope;
+    bool refused;
+    Refusal refusal; /* the first that is not routine, or else the last */
+} Records;
+
+static void visit_record(const cJSON *record, void *context)
+{
+    Records *records = context;
+    Delivery *delivery = records->delivery;
+    records->scope.record = record;
+    Refusal refusal;
+    if (add_record(delivery, &delivery->decoder->sources[records->sensor], records->scope,
+                   blank_reading(delivery, records->sensor), &refusal))
+        return;
+    if (!records->refused || finding_is_routine(records->refusal.kind))
+        records->refusal = refusal;
+    records->refused = true;
+}
+
+static bool read_records(Delivery *delivery, uint32_t sensor, Scope scope, Refusal *refusal)
+{
+    Records records = {delivery, sensor, scope, .refused = false};
+    const Selector *each = &delivery->decoder->sources[sensor].fields[FIELD_EACH];
+    /* In a binary format the list of numbers is one record. */
+    if (delivery->decoder->sources[sensor].format == FORMAT_BASE64_UINT16_LE ||
+        delivery->decoder->sources[sensor].format == FORMAT_BASE64_UINT16_BE)
+        visit_record(scope.message, &records);
+    else if (!selector_each(each, scope, visit_record, &records))
+        return refuse(refusal, FINDING_NO_READING, "found nothing that \"each\" describes");
+    if (records.refused)
+        *refusal = records.refusal;
+    return !records.refused;
+}
+
+static bool read_availability(Delivery *delivery, uint32_t sensor, Scope scope, Refusal *refusal)
+{
+    Reading reading = blank_reading(delivery, sensor);
+    if (!record_read_availability(&delivery->decoder->sources[sensor], scope, &delivery->texts,
+                                  &reading, refusal))
+        return false;
+    ARRAY_PUSH(&delivery->decoded->readings, reading);
     return true;
 }
 
-static cJSON *parse(const void *payload, size_t size, Error *error)
+/* A tracker's topic may name its owner. */
+static const char *topic_to_show(const Delivery *delivery, const Route *route)
 {
-    if (size <= MESSAGE_MAX_BYTES)
-        return json_parse(payload, size, error);
-    error_format(error, "larger than the limit of %d bytes", MESSAGE_MAX_BYTES);
-    return NULL;
+    ARRAY_EACH (use, &route->uses)
+        if (delivery->decoder->hides_tracks &&
+            delivery->decoder->sources[use->sensor].meaning == READING_POSITION)
+            return route->filter;
+    return delivery->message->topic;
+}
+
+static void follow_route(Delivery *delivery, const Route *route)
+{
+    delivery->routed = true;
+    const char *shown = topic_to_show(delivery, route);
+    ARRAY_EACH (use, &route->uses) {
+        Refusal refusal;
+        refusal.kind = FINDING_MALFORMED;
+        PayloadFormat format = delivery->decoder->sources[use->sensor].format;
+        const cJSON *tree = tree_of(delivery, use->availability ? FORMAT_JSON : format, &refusal);
+        Scope scope = {delivery->message->topic, tree, tree};
+        if (!tree || !(use->availability ? read_availability : read_records)(delivery, use->sensor,
+                                                                             scope, &refusal))
+            report(delivery, use->sensor, shown, &refusal);
+        if (!tree)
+            return;
+    }
 }
 
 void decoder_read_message(const Decoder *decoder, const Message *message, Decoded *decoded)
 {
-    Error error = {"no sensor has this topic"};
-    Reading reading = {.sensor = SITE_NONE,
-                       .zone = SITE_NONE,
-                       .arrival_s = message->arrival_s,
-                       .time_s = NAN,
-                       .retained = message->retained};
-    if (!g_str_has_prefix(message->topic, decoder->native_prefix) ||
-        !address(decoder->site, message->topic + strlen(decoder->native_prefix), &reading,
-                 &error)) {
-        findings_add(&decoded->findings, FINDING_UNMAPPED, SITE_NONE, "%s: %s", message->topic,
-                     error.message);
-        return;
+    g_auto(Delivery) delivery = delivery_create(decoder, message, decoded);
+    size_t findings_before = decoded->findings.count;
+    read_native(&delivery);
+    const Route *exact = g_hash_table_lookup(decoder->routes, message->topic);
+    if (exact)
+        follow_route(&delivery, exact);
+    for (guint i = 0; i < decoder->wildcards->len; i++) {
+        const Route *route = decoder->wildcards->pdata[i];
+        if (topic_matches(route->filter, message->topic))
+            follow_route(&delivery, route);
     }
-    g_autoptr(cJSON) root = parse(message->payload, message->size, &error);
-    if (!root || !read_native(decoder, root, reading, decoded, &error))
-        findings_add(&decoded->findings, FINDING_MALFORMED, reading.sensor, "%s: %s",
-                     message->topic, error.message);
+    if (!delivery.routed)
+        findings_add(&decoded->findings, FINDING_UNMAPPED, SITE_NONE,
+                     "%.200s: no sensor has this topic", message->topic);
+    else if (decoded->readings.count == delivery.first_reading &&
+             decoded->findings.count == findings_before)
+        findings_add(&decoded->findings, delivery.routine.kind, SITE_NONE, "%.200s: %s",
+                     delivery.routine_topic, delivery.routine.error.message);
 }
 
-static bool read_posted(const Decoder *decoder, const cJSON *item, double arrival_s,
-                        Decoded *decoded, Error *error)
+static bool find_subject(const Site *site, const cJSON *record, Reading *reading, Error *error)
 {
-    Reading reading = {READING_HEAD_COUNT, SITE_NONE, SITE_NONE, arrival_s, .time_s = NAN};
-    const char *sensor = "", *zone = "site";
-    if (!json_get_text(item, "sensor", &sensor, error) ||
-        !json_get_text(item, "zone", &zone, error) ||
-        (!json_member(item, "head_count") && !address(decoder->site, sensor, &reading, error)))
+    const char *sensor = NULL, *zone = NULL;
+    if (!json_get_text(record, "sensor", &sensor, error) ||
+        !json_get_text(record, "zone", &zone, error))
         return false;
-    reading.zone = site_find_zone(decoder->site, zone);
-    if (reading.zone == SITE_NONE && strcmp(zone, "site") != 0)
-        return error_set(error, "the site has no zone \"%s\"", zone);
-    return read_native(decoder, item, reading, decoded, error);
+    if (!sensor == !zone)
+        return error_set(error, "needs either \"sensor\", or \"zone\" and \"head_count\"");
+    if (sensor) {
+        reading->sensor = site_find_sensor(site, sensor);
+        return reading->sensor != SITE_NONE ||
+               error_set(error, "the site has no sensor \"%s\"", sensor);
+    }
+    reading->zone = site_find_zone(site, zone);
+    return reading->zone != SITE_NONE || strcmp(zone, "site") == 0 ||
+           error_set(error, "the site has no zone \"%s\"", zone);
+}
+
+static bool add_posted(Delivery *delivery, const cJSON *record, Refusal *refusal)
+{
+    Reading reading = blank_reading(delivery, SITE_NONE);
+    return find_subject(delivery->decoder->site, record, &reading, &refusal->error) &&
+           add_native(delivery, record, reading, refusal);
+}
+
+static bool add_all_posted(Delivery *delivery, Refusal *refusal)
+{
+    const cJSON *tree = tree_of(delivery, FORMAT_JSON, refusal), *record = NULL;
+    if (!cJSON_IsArray(tree))
+        return tree && add_posted(delivery, tree, refusal);
+    size_t index = 0;
+    cJSON_ArrayForEach (record, tree) {
+        if (!add_posted(delivery, record, refusal))
+            return error_prefix(&refusal->error, "[%zu]", index);
+        index++;
+    }
+    return true;
 }
 
 bool decoder_read_request(const Decoder *decoder, const void *body, size_t size, double arrival_s,
                           Decoded *decoded, Error *error)
 {
-    g_autoptr(cJSON) root = parse(body, size, error);
-    if (!cJSON_IsArray(root))
-        return root && read_posted(decoder, root, arrival_s, decoded, error);
-    size_t before = decoded->readings.count;
-    const cJSON *item = NULL;
-    cJSON_ArrayForEach (item, root) {
-        if (!read_posted(decoder, item, arrival_s, decoded, error)) {
-            decoded->readings.count = before;
-            return false;
-        }
-    }
-    return true;
+    const Message message = {"", body, size, arrival_s, false};
+    g_auto(Delivery) delivery = delivery_create(decoder, &message, decoded);
+    Refusal refusal;
+    if (add_all_posted(&delivery, &refusal))
+        return true;
+    decoded->readings.count = delivery.first_reading;
+    *error = refusal.error;
+    return false;
 }

@@ -1,17 +1,14 @@
 /*
- * The stage before the journal: a message becomes readings, or findings that say why not. A
- * decoder keeps no state, so any thread may use it. docs/devices.md describes the payloads.
+ * The stage before the journal: a message becomes readings, or findings that say why not. Any
+ * thread may use a decoder, and it holds nothing that needs saving. docs/devices.md describes the
+ * payloads.
  */
 #pragma once
 
+#include "feed/payload.h"
 #include "feed/reading.h"
 
-enum {
-    MESSAGE_MAX_BYTES = 4 << 20,
-    MESSAGE_MAX_DEPTH = 32,
-    MESSAGE_MAX_READINGS = 100000,
-    PSEUDONYM_KEY_BYTES = 32,
-};
+enum { MESSAGE_MAX_READINGS = 100000, PSEUDONYM_KEY_BYTES = 32 };
 
 typedef struct {
     const char *topic;

@@ -12,12 +12,14 @@
 #include "base/archive.h"
 #include "feed/reading.h"
 
+enum { FEED_MAX_TRACKS = 200000 }; /* heard from in the last ten minutes */
+
 typedef struct Feed Feed;
 
 typedef struct {
     /* The readings' own times are the clock, so none is judged against its arrival. */
     bool data_clock;
-    /* For an export: one observation per reading, with nothing gathered, thinned or repeated. */
+    /* For an export: every count, level and fix stands alone, and no silence is filled. */
     bool every_reading;
 } FeedOptions;
 

@@ -23,6 +23,7 @@ typedef struct {
     double span_s;     /* the length of the interval; 0 is the sensor's own */
     const char *track; /* of a fix; otherwise NULL */
     Fix fix;
+    bool counts_on_board;  /* of a fix: `value` is the people in the vehicle */
     bool corrects;         /* it replaces an earlier count of this sensor and time... */
     double replaced_value; /* ...which was this */
 } Observation;
@@ -33,10 +34,20 @@ typedef struct {
     GStringChunk *tracks; /* owns the track ids */
 } Observations;
 
+typedef struct {
+    size_t same, changed;
+    Observation first_changed; /* as it now stands */
+} Repeats;
+
 /* Appends a copy. Equal track ids share one pointer within a list. */
 void observations_add(Observations *observations, Observation observation);
 /* By time, keeping the order of equal times. */
 void observations_sort(Observations *observations);
+/*
+ * In a sorted list, lets each observation that `corrects` take the place of the one with the same
+ * sensor and time (for a fix, also the same track and position), and then clears the marks.
+ */
+Repeats observations_drop_repeats(Observations *observations);
 void observations_clear(Observations *observations);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Observations, observations_clear)
 
@@ -45,4 +56,8 @@ static inline bool observation_is_head_count(const Observation *observation)
     return observation->sensor == SITE_NONE && !observation->track;
 }
 
+/* Whether the site takes fixes by latitude and longitude. */
+bool site_takes_degrees(const Site *site);
+/* Fails on a fix that is nowhere on Earth, or that the site cannot place. */
+bool fix_check(Fix fix, const Site *site, Error *error);
 Point fix_point(Fix fix, Projection projection);

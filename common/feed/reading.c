@@ -62,7 +62,7 @@ int64_t reading_key(const Site *site, const Reading *reading, const char *id)
                        hash_text(id),
                        dated ? llround(reading->time_s * 1e3) : -1,
                        llround(reading->span_s * 1e3),
-                       llround(reading->value * 1e3),
+                       reading->kind == READING_POSITION ? 0 : llround(reading->value * 1e3),
                        llround(reading->fix.x * 1e7),
                        llround(reading->fix.y * 1e7)};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)

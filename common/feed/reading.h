@@ -27,12 +27,12 @@ enum { READING_KINDS = READING_ONLINE + 1 };
 
 typedef struct {
     ReadingKind kind;
-    uint32_t sensor;  /* SITE_NONE for a head count */
-    uint32_t zone;    /* of a head count; SITE_NONE is the whole site */
-    double arrival_s; /* by the receiver's clock */
-    double time_s;    /* by the device's clock; NAN if undated */
-    double span_s;    /* of a count; 0 is the sensor's interval_s */
-    double value;
+    uint32_t sensor;   /* SITE_NONE for a head count */
+    uint32_t zone;     /* of a head count; SITE_NONE is the whole site */
+    double arrival_s;  /* by the receiver's clock */
+    double time_s;     /* by the device's clock; NAN if undated */
+    double span_s;     /* of a count; 0 is the sensor's interval_s */
+    double value;      /* of a position: the people on board, or NAN */
     const char *track; /* of a position, and a pseudonym if it is a person's; otherwise NULL */
     Fix fix;
     int64_t epoch; /* of a total: changes when the device says that it was reset; 0 if unknown */
