@@ -2,39 +2,42 @@
  * When people arrive at each gate: the model file's `demand` section.
  *
  * A gate's rate is its usual one for that weekday and local time, times exp(departure). The
- * departure is a sum of drifts: factors that all gates share, each by its own loading, and the
- * gate's own, from bursts to slow changes of level.
+ * departure is a sum of drifts on three time scales. On each scale there is one that all gates
+ * share, each by its own loading, and one that is the gate's own. A last shared drift says how
+ * far a working day is turning out like a weekend, as on a holiday that nobody declared.
  */
 #pragma once
 
-#include "base/archive.h"
 #include "learn/drift.h"
 #include "learn/model.h"
 
-enum { DEMAND_MAX_FACTORS = 8, DEMAND_MAX_SLOTS = 1440 };
+enum { DEMAND_MAX_SLOTS = 1440, WORKING_DAYS = 5 };
 
-typedef enum { GATE_BURST, GATE_SPELL, GATE_LEVEL, GATE_DRIFTS } GateDrift;
+typedef enum { SCALE_BURST, SCALE_SPELL, SCALE_LEVEL, DEMAND_SCALES } DemandScale;
 
 typedef struct {
     uint32_t place;
-    float loadings[DEMAND_MAX_FACTORS];
-    Drift own[GATE_DRIFTS];
+    float loadings[DEMAND_SCALES]; /* on the shared drifts, whose sd is 1 */
+    float own_sd[DEMAND_SCALES];
 } DemandGate;
 
 typedef struct {
     const Site *site;
-    bool fitted; /* false: the rates are the site file's, or a guess */
+    bool sized;             /* whether the size of the crowd rests on counts */
+    double experience_days; /* behind the usual rates; they change more slowly as it grows */
     size_t slots_per_day;
-    size_t factor_count;
-    float factor_time_s[DEMAND_MAX_FACTORS]; /* each factor has sd 1; the last is the slowest */
+    float time_s[DEMAND_SCALES];
+    Drift day_off;
     ARRAY(DemandGate) gates;
     Floats usual_per_h; /* [gate][weekday][slot] */
+    Floats volatility;  /* [gate][slot]: a factor on the departure at that time of day */
 } Demand;
 
 /* A stretch of time in which the usual rates do not change. */
 typedef struct {
     size_t week_slot; /* weekday * slots_per_day + slot, after the calendar has had its say */
-    double factor;    /* the calendar's: 0 while the site is closed */
+    size_t day_slot;
+    double factor; /* the calendar's: 0 while the site is closed */
     double ends_s;
 } DemandSlot;
 
@@ -46,6 +49,20 @@ void demand_clear(Demand *demand);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Demand, demand_clear)
 
 DemandSlot demand_slot_at(const Demand *demand, double time_s);
+
+/* The logarithm of the weekend's rate at that time of day over the slot's own; 0 at a weekend. */
+double demand_day_off_loading(const Demand *demand, size_t gate, size_t week_slot);
+
+/* Moves the usual rates a little towards a departure that was seen throughout a slot. */
+void demand_learn(Demand *demand, size_t gate, size_t week_slot, double departure);
+
+/* Lays out the rates, all 0, for another number of slots. */
+void demand_set_slots(Demand *demand, size_t slots_per_day);
+
+static inline float *demand_volatility(const Demand *demand, size_t gate)
+{
+    return demand->volatility.items + gate * demand->slots_per_day;
+}
 
 static inline float *demand_week(const Demand *demand, size_t gate)
 {

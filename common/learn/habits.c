@@ -7,6 +7,14 @@
 #define MAX_DWELL_S (30.0F * DAY_S)
 #define MAX_FACTOR 1e4F
 
+static Situation situation_copy(const Situation *situation)
+{
+    Situation copy = *situation;
+    ARRAY_COPY(&copy.onward, &situation->onward);
+    ARRAY_COPY(&copy.exits, &situation->exits);
+    return copy;
+}
+
 Situation *habits_situation(Habits *habits, uint32_t place, uint32_t from)
 {
     if (from == SITE_NONE)
@@ -14,11 +22,8 @@ Situation *habits_situation(Habits *habits, uint32_t place, uint32_t from)
     ARRAY_EACH (situation, &habits->situations)
         if (situation->place == place && situation->from == from)
             return situation;
-    const Situation *general = &habits->situations.items[place];
-    Situation added = *general;
+    Situation added = situation_copy(&habits->situations.items[place]);
     added.from = from;
-    ARRAY_COPY(&added.onward, &general->onward);
-    ARRAY_COPY(&added.exits, &general->exits);
     ARRAY_PUSH(&habits->situations, added);
     return &ARRAY_LAST(&habits->situations);
 }
@@ -205,6 +210,15 @@ void habits_write(const Habits *habits, const Site *site, Model *model)
     cJSON *list = cJSON_AddArrayToObject(section, "situations");
     ARRAY_EACH (situation, &habits->situations)
         write_situation(json_append_object(list), situation, site);
+}
+
+Habits habits_copy(const Habits *habits)
+{
+    Habits copy = *habits;
+    ARRAY_COPY(&copy.situations, &habits->situations);
+    ARRAY_EACH (situation, &copy.situations)
+        *situation = situation_copy(situation);
+    return copy;
 }
 
 void habits_clear(Habits *habits)

@@ -43,7 +43,8 @@ typedef struct {
     float leave_by_age[HABIT_AGES];       /* factors on the odds of leaving */
     float leave_by_time[HABIT_DAY_SLOTS]; /* the same */
     float dwell_by_time[HABIT_DAY_SLOTS]; /* factors on a stay that begins then */
-    float empty_at_s; /* the local time by which everyone has left each day; NAN if none */
+    float empty_at_s; /* the local time at which all who are left set off for the exits; NAN if none
+                       */
     /* How today may differ. */
     Drift site_dwell, group_dwell, group_appeal, place_appeal, leaving;
 } Habits;
@@ -52,6 +53,7 @@ typedef struct {
 bool habits_read(Habits *habits, const Site *site, const Routes *routes, const Model *model,
                  Error *error);
 void habits_write(const Habits *habits, const Site *site, Model *model);
+Habits habits_copy(const Habits *habits);
 void habits_clear(Habits *habits);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Habits, habits_clear)
 

@@ -29,8 +29,9 @@ typedef struct {
     const Site *site;
     size_t members;
     uint64_t seed;
-    Pool *pool;    /* may be NULL */
-    double time_s; /* that the members have reached */
+    Pool *pool;     /* may be NULL */
+    double time_s;  /* that the members have reached */
+    bool corrected; /* false in an open-loop run, which must not learn from observations */
 } Sim;
 
 /* A point to draw on a map: a simulated agent, never a real person. */

@@ -7,28 +7,11 @@
 /* A sensor that sees less than this share of people is a sample, not a measurement. */
 #define LEAST_MEASURING_SHARE 0.5
 
-static uint32_t part_of(uint32_t *parts, uint32_t place)
-{
-    while (parts[place] != place)
-        place = parts[place] = parts[parts[place]];
-    return place;
-}
-
 /* Only a venue keeps people to its paths; any other site is one part. */
 static uint32_t *find_parts(const Site *site)
 {
-    uint32_t *parts = g_new0(uint32_t, site->places.count + 1);
-    if (strcmp(site->model, "venue") != 0)
-        return parts;
-    for (uint32_t place = 0; place < site->places.count; place++)
-        parts[place] = place;
-    ARRAY_EACH (path, &site->paths) {
-        uint32_t joined = part_of(parts, path->to);
-        parts[part_of(parts, path->from)] = joined;
-    }
-    for (uint32_t place = 0; place < site->places.count; place++)
-        parts[place] = part_of(parts, place);
-    return parts;
+    return strcmp(site->model, "venue") == 0 ? site_find_parts(site, NULL)
+                                             : g_new0(uint32_t, site->places.count + 1);
 }
 
 static bool at_same_spot(const Sensor *a, const Sensor *b)

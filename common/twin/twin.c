@@ -31,7 +31,8 @@ Twin *twin_create(const Site *site, const Model *model, TwinOptions options, Err
                 .members = options.members ? options.members : kind->default_members,
                 .seed = options.seed,
                 .pool = options.pool,
-                .time_s = NAN};
+                .time_s = NAN,
+                .corrected = filter_corrects(twin->filter)};
     twin->sim = kind->create(base, model, error);
     return twin->sim ? g_steal_pointer(&twin) : NULL;
 }
@@ -85,7 +86,7 @@ static size_t assimilate(Twin *twin, const Observation *observations, size_t cou
 
     /* An open-loop run has no way to follow a surprise, and so nothing to judge a sensor by. */
     Indices surprises = {0};
-    if (filter_corrects(twin->filter))
+    if (sim->corrected)
         health_screen(twin->health, &twin->blocks, &surprises);
     if (surprises.count && sim->kind->widen)
         sim->kind->widen(sim, &twin->blocks, &surprises);

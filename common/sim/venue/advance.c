@@ -13,7 +13,7 @@ enum { MOST_AGENTS_IN_ALL = 80000000, MOST_AGENTS_IN_MEMBER = 2000000 };
 #define EPOCH_LIFE_S (6.0 * HOUR_S)
 
 /* A closing time holds until the last people have surely left. */
-#define CLOSED_FOR_S (2.0 * HOUR_S)
+#define CLOSED_FOR_S (30.0 * MINUTE_S)
 
 typedef struct {
     Venue *venue;
@@ -54,23 +54,14 @@ static float factor_of(float logarithm)
     return expf(CLAMP(logarithm, -MOST_LOG_FACTOR, MOST_LOG_FACTOR));
 }
 
-static void expect_arrivals(const Venue *venue, size_t gate, double usual, float *expected)
+static void expect_arrivals(const Venue *venue, size_t gate, DemandSlot slot, double span_s,
+                            float *expected)
 {
-    size_t members = venue->sim.members;
-    memset(expected, 0, members * sizeof *expected);
-    if (usual <= 0)
-        return;
-    for (size_t term = 0; term < venue->demand.factor_count + GATE_DRIFTS; term++) {
-        bool own = term < GATE_DRIFTS;
-        float loading = own ? 1 : venue->demand.gates.items[gate].loadings[term - GATE_DRIFTS];
-        const float *values =
-            venue_parameter(venue, own ? layout_gate_drift(venue->layout, gate, (GateDrift)term)
-                                       : venue->layout->first_factor + term - GATE_DRIFTS);
-        for (size_t member = 0; member < members; member++)
-            expected[member] += loading * values[member];
-    }
-    for (size_t member = 0; member < members; member++)
-        expected[member] = (float)usual * factor_of(expected[member]);
+    float usual =
+        (float)(demand_week(&venue->demand, gate)[slot.week_slot] * slot.factor * span_s / HOUR_S);
+    venue_departures(venue, gate, slot.week_slot, expected);
+    for (size_t member = 0; member < venue->sim.members; member++)
+        expected[member] = usual * factor_of(expected[member]);
 }
 
 static double next_closing_s(const Venue *venue, double time_s)
@@ -131,9 +122,9 @@ Conditions venue_conditions(const Venue *venue, const Conditions *shared, size_t
 static uint32_t sensor_total(const SensorLayout *sensor, const Crowd *crowd)
 {
     uint32_t total = 0;
-    ARRAY_EACH (counter, &sensor->counters)
+    ARRAY_EACH (counter, &sensor->view.counters)
         total += crowd->passed[*counter];
-    ARRAY_EACH (place, &sensor->places)
+    ARRAY_EACH (place, &sensor->view.places)
         total += (uint32_t)crowd->people[*place];
     return total;
 }
@@ -194,10 +185,7 @@ static void run_stretch(Venue *venue, double from_s, double to_s, DemandSlot slo
                        to_s,    venue_shared_conditions(venue, from_s, to_s, &dwell_factor),
                        scratch, scratch + gates * members};
     for (size_t gate = 0; gate < gates; gate++)
-        expect_arrivals(venue, gate,
-                        demand_week(&venue->demand, gate)[slot.week_slot] * slot.factor *
-                            (to_s - from_s) / HOUR_S,
-                        stretch.expected + gate * members);
+        expect_arrivals(venue, gate, slot, to_s - from_s, stretch.expected + gate * members);
     pool_run(venue->sim.pool, members, advance_member, &stretch);
     for (uint32_t s = 0; s < venue->layout->sensor_count; s++)
         tally_record(venue->tally, s, from_s, to_s, stretch.changes + s * members);
@@ -232,10 +220,7 @@ static void run(Venue *venue, double from_s, double to_s)
 /* How long ago an empty site must have been started for that to be forgotten. */
 static double warm_up_s(const Venue *venue)
 {
-    double longest_interval_s = 0;
-    ARRAY_EACH (sensor, &venue->sim.site->sensors)
-        longest_interval_s = fmax(longest_interval_s, sensor->interval_s);
-    return fmax(venue->layout->longest_visit_s * 1.5, longest_interval_s);
+    return fmax(venue->layout->longest_visit_s * 1.5, venue->layout->longest_interval_s);
 }
 
 /* Skips time that nobody present at `to_s` will have seen. */
@@ -258,6 +243,7 @@ void venue_start(Sim *sim)
 void venue_advance(Sim *sim, double to_s)
 {
     Venue *venue = (Venue *)sim;
+    venue_learn(venue);
     double skipped_s = to_s - warm_up_s(venue) - sim->time_s;
     if (skipped_s > 0)
         refill(venue, skipped_s, to_s);

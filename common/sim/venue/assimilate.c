@@ -245,6 +245,8 @@ void venue_absorb(Sim *sim, const Blocks *blocks)
 {
     Venue *venue = (Venue *)sim;
     g_autofree float *corrections = g_new(float, sim->site->sensors.count * sim->members);
+    if (blocks->readings.count && sim->corrected)
+        venue->lesson.heard_s = sim->time_s;
     absorb_parameters(venue, blocks);
     for (uint32_t s = 0; s < sim->site->sensors.count; s++)
         if (sensor_counts_passing(&sim->site->sensors.items[s]))

@@ -55,41 +55,17 @@ static void add_places(Layout *layout, const Habits *habits)
 
 static void add_demand(Layout *layout, const Demand *demand)
 {
-    layout->first_factor = (uint32_t)layout->parameters.count;
-    for (size_t factor = 0; factor < demand->factor_count; factor++)
-        add_parameter(layout, (Drift){1, demand->factor_time_s[factor]}, BLOCK_SITE, false);
+    layout->day_off = add_parameter(layout, demand->day_off, BLOCK_SITE, false);
+    layout->first_shared_drift = (uint32_t)layout->parameters.count;
+    for (int scale = 0; scale < DEMAND_SCALES; scale++)
+        add_parameter(layout, (Drift){1, demand->time_s[scale]}, BLOCK_SITE, false);
     layout->first_gate_drift = (uint32_t)layout->parameters.count;
     ARRAY_EACH (gate, &demand->gates) {
         layout->places[gate->place].gate = (uint32_t)(gate - demand->gates.items);
-        for (int drift = 0; drift < GATE_DRIFTS; drift++)
-            add_parameter(layout, gate->own[drift], block_of_place(layout, gate->place), false);
+        for (int scale = 0; scale < DEMAND_SCALES; scale++)
+            add_parameter(layout, (Drift){fabsf(gate->own_sd[scale]), demand->time_s[scale]},
+                          block_of_place(layout, gate->place), false);
     }
-}
-
-static void find_counters(const Site *site, const Routes *routes, const Sensor *sensor,
-                          Indices *counters)
-{
-    size_t places = site->places.count;
-    if (sensor->kind == SENSOR_FOOTFALL)
-        ARRAY_PUSH(counters, (uint32_t)crowd_counter(places, COUNTER_REACHED, sensor->place));
-    if (sensor->from == SITE_OUTSIDE)
-        ARRAY_PUSH(counters, (uint32_t)crowd_counter(places, COUNTER_ENTERED, sensor->to));
-    if (sensor->to == SITE_OUTSIDE)
-        ARRAY_PUSH(counters, (uint32_t)crowd_counter(places, COUNTER_LEFT, sensor->from));
-    for (size_t leg = 0; leg < routes->leg_count; leg++)
-        if (routes->legs[leg].from == sensor->from && routes->legs[leg].to == sensor->to)
-            ARRAY_PUSH(counters, (uint32_t)crowd_counter(places, COUNTER_LEG, leg));
-}
-
-static void find_covered_places(const Site *site, const Sensor *sensor, Indices *places)
-{
-    if (sensor->place != SITE_NONE)
-        ARRAY_PUSH(places, sensor->place);
-    else if (sensor->zone != SITE_NONE)
-        ARRAY_COPY(places, &site->zones.items[sensor->zone].places);
-    else
-        for (uint32_t place = 0; place < site->places.count; place++)
-            ARRAY_PUSH(places, place);
 }
 
 static void add_sensor(Layout *layout, const Routes *routes, size_t index)
@@ -99,12 +75,9 @@ static void add_sensor(Layout *layout, const Routes *routes, size_t index)
     own->block = block_of_place(layout, site_place_of_sensor(layout->site, sensor));
     own->bias = add_parameter(layout, layout->calibrations[index].bias_drift, own->block, true);
     own->sample = SITE_NONE;
-    if (sensor_counts_passing(sensor))
-        find_counters(layout->site, routes, sensor, &own->counters);
-    if (sensor->kind != SENSOR_OCCUPANCY)
-        return;
-    find_covered_places(layout->site, sensor, &own->places);
-    if (sensor->share < 1) {
+    layout->longest_interval_s = fmax(layout->longest_interval_s, sensor->interval_s);
+    own->view = sensor_view(layout->site, routes, sensor);
+    if (sensor->kind == SENSOR_OCCUPANCY && sensor->share < 1) {
         Drift turnover = {1, (float)(SAMPLE_SHARE_OF_VISIT * layout->mean_visit_s + 1)};
         own->sample = add_parameter(layout, turnover, own->block, false);
     }
@@ -221,8 +194,7 @@ static void clear(void *box)
 {
     Layout *layout = box;
     for (size_t s = 0; s < layout->sensor_count; s++) {
-        ARRAY_CLEAR(&layout->sensors[s].counters);
-        ARRAY_CLEAR(&layout->sensors[s].places);
+        sensor_view_clear(&layout->sensors[s].view);
         ARRAY_CLEAR(&layout->sensors[s].links);
     }
     ARRAY_CLEAR(&layout->parameters);

@@ -11,6 +11,7 @@
 #include "base/blocks.h"
 #include "learn/calibration.h"
 #include "learn/demand.h"
+#include "sim/venue/view.h"
 #include "sim/venue/ways.h"
 
 enum { BLOCK_TOTAL, BLOCK_SITE, BLOCK_FIRST_GROUP };
@@ -36,22 +37,22 @@ typedef struct {
 typedef struct {
     uint32_t block, row, bias;
     uint32_t sample; /* how far the sample that it sees is from typical; SITE_NONE if it sees all */
-    Indices counters; /* of a flow or footfall sensor */
-    Indices places;   /* of an occupancy sensor */
+    SensorView view;
     ARRAY(BlockLink) links;
 } SensorLayout;
 
 typedef struct {
     const Site *site;
     ARRAY(Parameter) parameters;
-    uint32_t site_dwell, leaving, first_factor, first_gate_drift;
+    uint32_t site_dwell, leaving, day_off, first_shared_drift, first_gate_drift;
     PlaceLayout *places;
     ARRAY(GroupLayout) groups;
     SensorLayout *sensors;
     size_t sensor_count;
     Calibration *calibrations;
     Indices block_sizes;
-    bool sealed; /* whether every way in and out is counted */
+    bool sealed;               /* whether every way in and out is counted */
+    double longest_interval_s; /* of any sensor */
     double mean_visit_s;
     double longest_visit_s; /* of all but one in a hundred */
 } Layout;
@@ -62,7 +63,7 @@ Layout *layout_create(const Site *site, const Model *model, const Ways *ways, co
 Layout *layout_ref(Layout *layout);
 void layout_unref(Layout *layout);
 
-static inline uint32_t layout_gate_drift(const Layout *layout, size_t gate, GateDrift drift)
+static inline uint32_t layout_gate_drift(const Layout *layout, size_t gate, DemandScale scale)
 {
-    return layout->first_gate_drift + (uint32_t)gate * GATE_DRIFTS + drift;
+    return layout->first_gate_drift + (uint32_t)gate * DEMAND_SCALES + scale;
 }

@@ -27,7 +27,7 @@ bool venue_true_count(const Venue *venue, uint32_t sensor, double from_s, double
 
     g_autofree float *since = g_new(float, venue->sim.members);
     bool held = tally_sum(venue->tally, sensor, to_s, venue->sim.time_s, since);
-    venue_people_in(venue, &venue->layout->sensors[sensor].places, counts);
+    venue_people_in(venue, &venue->layout->sensors[sensor].view.places, counts);
     for (size_t member = 0; member < venue->sim.members; member++)
         counts[member] -= since[member];
     return held;

@@ -31,6 +31,7 @@ static void venue_free(Sim *sim)
     g_free(venue->usual);
     g_free(venue->fractions);
     g_free(venue->windows);
+    g_free(venue->departure_sums_s);
     ARRAY_CLEAR(&venue->counted_zones);
     g_free(venue);
 }
@@ -73,7 +74,7 @@ static Sim *venue_create(Sim base, const Model *model, Error *error)
     venue->fractions = g_malloc0(fraction_bytes(venue));
     venue->tally = tally_create(base.site, base.members);
     venue->windows = g_new0(Window, base.site->sensors.count);
-    venue->scaled = venue->demand.fitted;
+    venue->departure_sums_s = g_new0(float, venue->demand.gates.count);
     return &venue->sim;
 }
 
@@ -102,6 +103,8 @@ static Sim *venue_fork(const Sim *sim)
     fork->fractions = g_memdup2(venue->fractions, fraction_bytes(venue));
     fork->tally = tally_copy(venue->tally);
     fork->windows = g_memdup2(venue->windows, sim->site->sensors.count * sizeof(Window));
+    fork->departure_sums_s =
+        g_memdup2(venue->departure_sums_s, venue->demand.gates.count * sizeof(float));
     fork->counted_zones = (Indices){0};
     return &fork->sim;
 }
@@ -114,7 +117,10 @@ static void venue_transfer(Sim *sim, Archive *archive)
     archive_expect(archive, venue->ways->habits.situations.count);
     ARCHIVE_VALUE(archive, venue->random);
     ARCHIVE_VALUE(archive, venue->epoch_s);
-    ARCHIVE_VALUE(archive, venue->scaled);
+    ARCHIVE_VALUE(archive, venue->lesson);
+    ARCHIVE_VALUE(archive, venue->demand.sized);
+    ARCHIVE_VALUE(archive, venue->demand.experience_days);
+    archive_bytes(archive, venue->departure_sums_s, venue->demand.gates.count * sizeof(float));
     archive_bytes(archive, venue->demand.usual_per_h.items,
                   venue->demand.usual_per_h.count * sizeof(float));
     archive_bytes(archive, venue->parameters, parameter_bytes(venue));
@@ -142,4 +148,6 @@ const SimKind venue_sim = {
     .transfer = venue_transfer,
     .sense = venue_sense,
     .sketch = venue_sketch,
+    .fit = venue_fit,
+    .remember = venue_remember,
 };

@@ -16,6 +16,14 @@ typedef struct {
     double newest_s;     /* the end of the newest reading that it ever had */
 } Window;
 
+/* The slot of the week about which readings are coming in. */
+typedef struct {
+    size_t week_slot;
+    double heard_s;  /* when a reading last came */
+    double noted_s;  /* up to when the departures are summed */
+    double summed_s; /* how much time is in the sums */
+} Lesson;
+
 typedef struct {
     Sim sim;
     Ways *ways;
@@ -31,7 +39,8 @@ typedef struct {
     Tally *tally;
     Window *windows;       /* [sensor] */
     Indices counted_zones; /* of the head counts in the present step, whose blocks come last */
-    bool scaled; /* whether the crowd's size rests on a fit or on readings, and not on a guess */
+    Lesson lesson;
+    float *departure_sums_s; /* [gate]: over the lesson */
 } Venue;
 
 extern const SimKind venue_sim;
@@ -50,6 +59,17 @@ Conditions venue_conditions(const Venue *venue, const Conditions *shared, size_t
 /* The part of the conditions that is the same for all members. */
 Conditions venue_shared_conditions(const Venue *venue, double from_s, double to_s,
                                    float *dwell_factor);
+
+/* learning.c */
+/* Each member's departure from the gate's usual rate, as a logarithm. */
+void venue_departures(const Venue *venue, size_t gate, size_t week_slot, float *departures);
+/* Lets what has just been assimilated change, a little, what counts as usual. */
+void venue_learn(Venue *venue);
+void venue_remember(const Sim *sim, Model *model);
+
+/* fit.c */
+bool venue_fit(const Site *site, const History *history, const FitOptions *options, Model *model,
+               Error *error);
 
 /* readings.c: each fills in a value for every member */
 /* NULL is every place. */

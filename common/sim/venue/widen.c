@@ -53,7 +53,7 @@ static void spread_demand(const Widening *widening, uint32_t place, double log_r
     for (size_t gate = 0; gate < widening->venue->demand.gates.count; gate++)
         if (place == SITE_NONE || layout->places[place].gate == gate)
             spread(widening,
-                   layout->parameters.items[layout_gate_drift(layout, gate, GATE_SPELL)].row,
+                   layout->parameters.items[layout_gate_drift(layout, gate, SCALE_SPELL)].row,
                    log_ratio);
 }
 
@@ -82,7 +82,7 @@ static void widen_for_sensor(const Widening *widening, uint32_t s, double people
         return;
     }
     if (sensor->kind == SENSOR_OCCUPANCY)
-        spread_people(widening, &venue->layout->sensors[s].places, people);
+        spread_people(widening, &venue->layout->sensors[s].view.places, people);
     else
         spread_at(widening, place, people * still_here(venue, s));
 

@@ -1,0 +1,64 @@
+#include "feed/crossings.h"
+
+#include <math.h>
+
+#define TILED_SHARE 0.9
+#define VISIT_GAP_S (1.0 * HOUR_S) /* a track that is lost for longer begins another visit */
+
+enum { SAMPLED_FIXES = 2000 };
+
+static uint32_t place_at(const Site *site, Fix fix, uint32_t likely)
+{
+    Point point = fix_point(fix, site->projection);
+    if (likely != SITE_NONE && shape_contains(&site->places.items[likely].polygon, point))
+        return likely;
+    for (uint32_t place = 0; place < site->places.count; place++)
+        if (shape_contains(&site->places.items[place].polygon, point))
+            return place;
+    return SITE_NONE;
+}
+
+bool crossings_apply(const Site *site, const Observations *tracks)
+{
+    size_t sampled = 0, within = 0;
+    for (size_t i = 0; i < tracks->list.count; i += tracks->list.count / SAMPLED_FIXES + 1) {
+        sampled++;
+        within += place_at(site, tracks->list.items[i].fix, SITE_NONE) != SITE_NONE;
+    }
+    return sampled && (double)within >= TILED_SHARE * (double)sampled;
+}
+
+static int compare_tracks(const void *a, const void *b)
+{
+    return g_strcmp0((*(const Observation *const *)a)->track,
+                     (*(const Observation *const *)b)->track);
+}
+
+void crossings_find_visits(const Site *site, const Observations *tracks, Visits *visits)
+{
+    ARRAY(const Observation *) fixes = {0};
+    ARRAY_EACH (fix, &tracks->list)
+        if (fix->track)
+            ARRAY_PUSH(&fixes, fix);
+    ARRAY_SORT(&fixes, compare_tracks);
+
+    const Observation *last = NULL;
+    ARRAY_EACH (each, &fixes) {
+        const Observation *fix = *each;
+        bool goes_on =
+            last && last->track == fix->track && fix->time_s - last->time_s < VISIT_GAP_S;
+        uint32_t before = goes_on ? ARRAY_LAST(&visits->stops).place : SITE_NONE;
+        uint32_t place = place_at(site, fix->fix, before);
+        if (place == SITE_NONE)
+            continue;
+        double crossed_s = goes_on ? (last->time_s + fix->time_s) / 2 : fix->time_s;
+        if (goes_on)
+            ARRAY_LAST(&visits->stops).leave_s = place == before ? fix->time_s : crossed_s;
+        else
+            visits_begin(visits, fix->track);
+        if (place != before)
+            visits_add_stop(visits, (VisitStop){place, crossed_s, fix->time_s});
+        last = fix;
+    }
+    ARRAY_CLEAR(&fixes);
+}

@@ -1,0 +1,15 @@
+/* How long people stay, from nothing but counts of those going in and those coming out. */
+#pragma once
+
+#include "learn/grid.h"
+
+typedef struct {
+    double mean_s;
+    double spread; /* the sd of its logarithm */
+} Stay;
+
+/*
+ * The log-normal stay which, applied to `entries`, best gives `exits`. False if the flows are too
+ * few or too steady to tell one stay from another.
+ */
+bool stay_fit(Grid grid, const float *entries, const float *exits, Stay *stay);

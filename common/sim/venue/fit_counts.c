@@ -1,0 +1,144 @@
+/* Habits from counts alone: the guess is bent until a simulated visit yields what the sensors saw.
+ */
+#include <math.h>
+
+#include "learn/habits_fit.h"
+#include "learn/stay_fit.h"
+#include "sim/venue/crowd.h"
+#include "sim/venue/fit.h"
+#include "sim/venue/view.h"
+
+enum { ROUNDS = 10, DAY_MINUTES = 1440 };
+
+/* A round closes this much of a gap, as a power of the ratio, and sensors keep the last of it. */
+#define STEP_POWER 0.5
+#define MOST_STEP 2.0
+
+static double step_towards(double ratio)
+{
+    return isnan(ratio) ? 1 : CLAMP(pow(ratio, STEP_POWER), 1 / MOST_STEP, MOST_STEP);
+}
+
+static void scale_dwell(Situation *situation, double factor)
+{
+    for (int step = 0; step <= DWELL_STEPS; step++)
+        situation->dwell_s[step] = fminf(situation->dwell_s[step] * (float)factor, 7.0F * DAY_S);
+}
+
+typedef struct {
+    double *by_counter, *by_place;
+} Pulls;
+
+static void pull_options(const VenueFit *fit, const Pulls *pulls, uint32_t from, bool leaving,
+                         Options *options)
+{
+    size_t places = fit->site->places.count;
+    ARRAY_EACH (option, options) {
+        double pull = leaving
+                          ? pulls->by_counter[crowd_counter(places, COUNTER_LEFT, option->place)]
+                          : sqrt(pulls->by_place[option->place]);
+        for (uint32_t at = from; at != option->place;) {
+            uint16_t leg = routes_first_leg(fit->routes, at, option->place);
+            at = fit->routes->legs[leg].to;
+            pull *= pulls->by_counter[crowd_counter(places, COUNTER_LEG, leg)] *
+                    pulls->by_counter[crowd_counter(places, COUNTER_REACHED, at)];
+        }
+        option->weight *= (float)CLAMP(pull, 1 / MOST_STEP, MOST_STEP);
+    }
+}
+
+/* Returns how far the traffic inside, as a whole, should grow. */
+static double find_pulls(const VenueFit *fit, const Yield *yield, Pulls *pulls)
+{
+    g_autofree float *total = fit_total_arrivals(fit);
+    double traffic = 1e-9, wanted_traffic = 1e-9;
+    for (size_t s = 0; s < fit->site->sensors.count; s++) {
+        const Sensor *sensor = &fit->site->sensors.items[s];
+        double ratio = fit_reading_ratio(fit, yield, total, s) / fit->calibrations[s].bias;
+        g_auto(SensorView) view = sensor_view(fit->site, fit->routes, sensor);
+        ARRAY_EACH (counter, &view.counters)
+            pulls->by_counter[*counter] = step_towards(ratio);
+        ARRAY_EACH (place, &view.places)
+            pulls->by_place[*place] *= step_towards(ratio);
+        if (view.counters.count && sensor->from != SITE_OUTSIDE && sensor->to != SITE_OUTSIDE &&
+            !isnan(ratio)) {
+            traffic += yield->by_sensor[s];
+            wanted_traffic += yield->by_sensor[s] * ratio;
+        }
+    }
+    return step_towards(wanted_traffic / traffic);
+}
+
+static void bend(VenueFit *fit, const Yield *yield, double wanted_visit_s)
+{
+    size_t places = fit->site->places.count;
+    size_t counters = crowd_counter(places, COUNTER_LEG, fit->routes->leg_count);
+    g_autofree double *storage = g_new(double, counters + places);
+    for (size_t i = 0; i < counters + places; i++)
+        storage[i] = 1;
+    Pulls pulls = {storage, storage + counters};
+    double more_stops = find_pulls(fit, yield, &pulls);
+    double longer = isnan(wanted_visit_s) ? 1 : wanted_visit_s / (yield->mean_visit_s * more_stops);
+
+    ARRAY_EACH (situation, &fit->habits.situations) {
+        bool lone = situation->onward.count == 0;
+        double pull = pulls.by_place[situation->place];
+        scale_dwell(situation,
+                    (lone ? pull : sqrt(pull)) * CLAMP(longer, 1 / MOST_STEP, MOST_STEP));
+        if (!lone && situation->leave_chance < 1)
+            situation->leave_chance = (float)fmin(situation->leave_chance / more_stops, 0.95);
+        pull_options(fit, &pulls, situation->place, false, &situation->onward);
+        pull_options(fit, &pulls, situation->place, true, &situation->exits);
+    }
+}
+
+static void fit_closing(VenueFit *fit, const float *exits)
+{
+    float by_minute[DAY_MINUTES] = {0};
+    for (size_t tick = 0; tick < fit->grid.ticks; tick++) {
+        double second_s =
+            time_to_local(fit->site->calendar.zone, grid_middle_s(fit->grid, tick)).second_s;
+        by_minute[(int)(second_s / MINUTE_S) % DAY_MINUTES] += isnan(exits[tick]) ? 0 : exits[tick];
+    }
+    if (fit->grid.tick_s <= MINUTE_S)
+        fit->habits.empty_at_s =
+            habits_find_closing_s(by_minute, (double)fit->grid.ticks * fit->grid.tick_s / DAY_S);
+}
+
+/* The mean visit, or NAN. In a single room, the stay is the visit and takes its shape too. */
+static double fit_visit_s(VenueFit *fit)
+{
+    g_autofree float *entries = fit_gate_series(fit, true);
+    g_autofree float *exits = fit_gate_series(fit, false);
+    Stay stay;
+    if (exits)
+        fit_closing(fit, exits);
+    if (!entries || !exits || !stay_fit(fit->grid, entries, exits, &stay))
+        return NAN;
+    ARRAY_EACH (situation, &fit->habits.situations)
+        if (situation->onward.count == 0)
+            situation_set_dwell(situation, stay.mean_s, stay.spread);
+    return stay.mean_s;
+}
+
+bool fit_habits_to_counts(VenueFit *fit, Error *error)
+{
+    double visit_s = fit_visit_s(fit);
+    g_auto(Yield) yield = {0};
+    for (int round = 0; round < ROUNDS; round++) {
+        if (!yield_of_habits(fit, &yield, error))
+            return false;
+        if (!fit_arrivals(fit, &yield))
+            return true;
+        /* The next survey needs only each gate's share of the arrivals. */
+        for (size_t gate = 0; gate < fit->demand.gates.count; gate++) {
+            float people =
+                (float)grid_sum_where(fit->grid, fit->arrivals + gate * fit->grid.ticks, NULL);
+            for (size_t slot = 0; slot < WEEK_DAYS * fit->demand.slots_per_day; slot++)
+                demand_week(&fit->demand, gate)[slot] = people;
+        }
+        if (round > 0)
+            bend(fit, &yield, visit_s);
+    }
+    return true;
+}

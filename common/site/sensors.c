@@ -1,0 +1,32 @@
+#include "site/sensors.h"
+
+uint32_t site_place_of_sensor(const Site *site, const Sensor *sensor)
+{
+    if (sensor->kind == SENSOR_FLOW)
+        return sensor->to == SITE_OUTSIDE ? sensor->from : sensor->to;
+    if (sensor->zone != SITE_NONE && site->zones.items[sensor->zone].places.count)
+        return site->zones.items[sensor->zone].places.items[0];
+    return sensor->place;
+}
+
+static uint32_t part_of(uint32_t *parts, uint32_t place)
+{
+    while (parts[place] != place)
+        place = parts[place] = parts[parts[place]];
+    return place;
+}
+
+uint32_t *site_find_parts(const Site *site, const bool *cut)
+{
+    uint32_t *parts = g_new0(uint32_t, site->places.count + 1);
+    for (uint32_t place = 0; place < site->places.count; place++)
+        parts[place] = place;
+    for (size_t path = 0; path < site->paths.count; path++) {
+        uint32_t joined = part_of(parts, site->paths.items[path].to);
+        if (!cut || !cut[path])
+            parts[part_of(parts, site->paths.items[path].from)] = joined;
+    }
+    for (uint32_t place = 0; place < site->places.count; place++)
+        parts[place] = part_of(parts, place);
+    return parts;
+}
