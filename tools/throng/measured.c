@@ -1,0 +1,113 @@
+#include "tools/throng/measured.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/table.h"
+
+static int64_t milliseconds(double time_s)
+{
+    return isnan(time_s) ? -1 : llround(time_s * 1000);
+}
+
+static unsigned hash_measurement(const void *key)
+{
+    const Measurement *each = key;
+    int64_t time_ms = milliseconds(each->time_s);
+    return (g_str_hash(each->subject) * 31 + g_str_hash(each->quantity)) * 1000003 +
+           g_int64_hash(&time_ms);
+}
+
+static gboolean is_same_measurement(const void *a, const void *b)
+{
+    const Measurement *one = a, *other = b;
+    return milliseconds(one->time_s) == milliseconds(other->time_s) &&
+           milliseconds(one->horizon_s) == milliseconds(other->horizon_s) &&
+           strcmp(one->subject, other->subject) == 0 && strcmp(one->quantity, other->quantity) == 0;
+}
+
+static bool add(Measured *measured, Measurement measurement, Error *error)
+{
+    const Measurement *known = g_hash_table_lookup(measured->set, &measurement);
+    if (known)
+        return known->value == measurement.value ||
+               error_set(error, "\"%s\" is both %g and %g at %s", known->subject, known->value,
+                         measurement.value, time_format(known->time_s).text);
+    measurement.subject = g_string_chunk_insert_const(measured->text, measurement.subject);
+    measurement.quantity = g_string_chunk_insert_const(measured->text, measurement.quantity);
+    measurement.baseline = NAN;
+    g_hash_table_add(measured->set, g_memdup2(&measurement, sizeof measurement));
+    return true;
+}
+
+static bool read_rows(Measured *measured, Table *table, const char *subject_name, const Site *site,
+                      Error *error)
+{
+    int time = table_column(table, "time"), horizon = table_column(table, "horizon_s");
+    int subject = table_column(table, subject_name), quantity = table_column(table, "quantity");
+    int value = table_column(table, "value");
+    while (table_next(table)) {
+        Measurement row = {.horizon_s = NAN,
+                           .subject = table_text(table, subject),
+                           .quantity = quantity < 0 ? "occupancy" : table_text(table, quantity)};
+        if (!table_time(table, time, site->calendar.zone, &row.time_s, error) ||
+            !table_number(table, value, &row.value, error) ||
+            (horizon >= 0 && !table_number(table, horizon, &row.horizon_s, error)))
+            return false;
+        row.time_s += horizon >= 0 ? row.horizon_s : 0;
+        if (!add(measured, row, error))
+            return table_locate(table, error);
+    }
+    return table_finish(table, error);
+}
+
+static bool read_counts(Measured *measured, const char *path, const Site *site,
+                        const FileOptions *options, Error *error)
+{
+    g_auto(Observations) observations = {0};
+    if (!files_read_observations(path, site, options, &observations, error))
+        return false;
+    ARRAY_EACH (each, &observations.list) {
+        if (each->track || each->sensor == SITE_NONE)
+            continue;
+        Measurement reading = {.time_s = each->time_s,
+                               .horizon_s = NAN,
+                               .subject = site->sensors.items[each->sensor].id,
+                               .quantity = "reading",
+                               .value = each->value};
+        if (!add(measured, reading, error))
+            return error_prefix(error, "%s", path);
+    }
+    return true;
+}
+
+bool measured_read(Measured *measured, const char *path, const Site *site,
+                   const FileOptions *options, Error *error)
+{
+    measured->set = g_hash_table_new_full(hash_measurement, is_same_measurement, g_free, NULL);
+    measured->text = g_string_chunk_new(1024);
+    g_autoptr(Table) table = table_open(path, error);
+    if (!table)
+        return false;
+    for (const char *const *subject = TABLE_COLUMNS("subject", "zone"); *subject; subject++)
+        if (table_find_header(table, TABLE_COLUMNS("time", *subject, "value"), error) &&
+            table_column(table, "sensor") < 0)
+            return read_rows(measured, table, *subject, site, error);
+    return read_counts(measured, path, site, options, error);
+}
+
+void measured_clear(Measured *measured)
+{
+    g_clear_pointer(&measured->set, g_hash_table_unref);
+    g_clear_pointer(&measured->text, g_string_chunk_free);
+}
+
+Measurement *measured_find(const Measured *measured, double time_s, double horizon_s,
+                           const char *subject, const char *quantity)
+{
+    Measurement wanted = {
+        .time_s = time_s, .horizon_s = NAN, .subject = subject, .quantity = quantity};
+    Measurement *found = g_hash_table_lookup(measured->set, &wanted);
+    wanted.horizon_s = horizon_s;
+    return found ? found : g_hash_table_lookup(measured->set, &wanted);
+}
