@@ -97,40 +97,39 @@ typedef struct {
     double mean, standard_error;
 } Average;
 
-/* Over the runs in which there was anything to score. */
-static Average average(const Floats *values)
+typedef enum { MAE, RMSE, COVERAGE, WIDTH } Measure;
+
+static double measure_of(const Score *score, Measure measure)
 {
-    if (values->count == 0)
-        return (Average){NAN, NAN};
-    Moments moments = stats_moments(values->items, values->count);
-    return (Average){moments.mean,
-                     values->count > 1 ? sqrt(moments.variance / (double)values->count) : NAN};
+    return (const double[]){score->mae, score->rmse, score->coverage, score->width}[measure];
 }
 
-/* The measure at `offset` in a Score; less that of the `base` setting, unless that is SITE_NONE. */
-static Average average_of(const Series *series, size_t setting, size_t base, TrialSubject subject,
-                          long offset)
+/* Over the runs that had anything to score; less the `base` setting, unless that is SITE_NONE. */
+static Average average_gap(const Series *series, size_t setting, size_t base, TrialSubject subject,
+                           Measure measure)
 {
-    Floats values = {0};
+    g_autofree float *values = g_new(float, series->experiment->runs);
+    size_t count = 0;
     for (size_t run = 0; run < series->experiment->runs; run++) {
-        double value = G_STRUCT_MEMBER(double, scores_of(series, setting, run) + subject, offset);
+        double value = measure_of(scores_of(series, setting, run) + subject, measure);
         if (base != SITE_NONE)
-            value -= G_STRUCT_MEMBER(double, scores_of(series, base, run) + subject, offset);
+            value -= measure_of(scores_of(series, base, run) + subject, measure);
         if (!isnan(value))
-            ARRAY_PUSH(&values, (float)value);
+            values[count++] = (float)value;
     }
-    Average result = average(&values);
-    ARRAY_CLEAR(&values);
-    return result;
+    Moments moments = count ? stats_moments(values, count) : (Moments){NAN, NAN};
+    return (Average){moments.mean, count > 1 ? sqrt(moments.variance / (double)count) : NAN};
 }
 
-#define AVERAGE(series, setting, subject, measure)                                                 \
-    average_of(series, setting, SITE_NONE, subject, offsetof(Score, measure))
+static Average average(const Series *series, size_t setting, TrialSubject subject, Measure measure)
+{
+    return average_gap(series, setting, SITE_NONE, subject, measure);
+}
 
 static void print_setting(const Series *series, size_t index, TrialSubject subject)
 {
     const Setting *setting = &series->settings.items[index];
-    Average mae = AVERAGE(series, index, subject, mae);
+    Average mae = average(series, index, subject, MAE);
     if (isnan(mae.mean))
         return;
     printf("%s,%g,", subject_names[subject], series->noise);
@@ -138,9 +137,8 @@ static void print_setting(const Series *series, size_t index, TrialSubject subje
     printf(",%s,%zu", setting->filter, setting->members);
     scorecard_print_figure(stdout, mae.mean);
     scorecard_print_figure(stdout, mae.standard_error);
-    scorecard_print_figure(stdout, AVERAGE(series, index, subject, rmse).mean);
-    scorecard_print_figure(stdout, AVERAGE(series, index, subject, coverage).mean);
-    scorecard_print_figure(stdout, AVERAGE(series, index, subject, width).mean);
+    for (Measure measure = RMSE; measure <= WIDTH; measure++)
+        scorecard_print_figure(stdout, average(series, index, subject, measure).mean);
     putchar('\n');
 }
 
@@ -189,8 +187,7 @@ static void print_ranking(const Series *series)
     TrialSubject subject = series->site->zones.count ? TRIAL_ZONES : TRIAL_SITE;
     ARRAY(Ranked) ranking = {0};
     for (size_t setting = 1; setting < series->settings.count; setting++)
-        ARRAY_PUSH(&ranking, (Ranked){setting, average_of(series, setting, 0, subject,
-                                                          offsetof(Score, mae))});
+        ARRAY_PUSH(&ranking, (Ranked){setting, average_gap(series, setting, 0, subject, MAE)});
     ARRAY_SORT(&ranking, compare_changes);
 
     puts("rank,sensor,gain,gain_se,zones_mae,site_mae");
@@ -201,8 +198,8 @@ static void print_ranking(const Series *series)
         table_write_text(stdout, rank ? series->site->sensors.items[added].id : "as it is");
         scorecard_print_figure(stdout, -row.change.mean);
         scorecard_print_figure(stdout, row.change.standard_error);
-        scorecard_print_figure(stdout, AVERAGE(series, row.setting, TRIAL_ZONES, mae).mean);
-        scorecard_print_figure(stdout, AVERAGE(series, row.setting, TRIAL_SITE, mae).mean);
+        scorecard_print_figure(stdout, average(series, row.setting, TRIAL_ZONES, MAE).mean);
+        scorecard_print_figure(stdout, average(series, row.setting, TRIAL_SITE, MAE).mean);
         putchar('\n');
     }
     ARRAY_CLEAR(&ranking);
