@@ -80,7 +80,7 @@ static bool run_trial(void *context, size_t job, Error *error)
 static bool run_series(Series *series, JobProgress *progress, Error *error)
 {
     const Experiment *experiment = series->experiment;
-    series->scores = g_new(Score, series->settings.count * experiment->runs * TRIAL_SUBJECTS);
+    series->scores = g_new0(Score, series->settings.count * experiment->runs * TRIAL_SUBJECTS);
     bool ran = true;
     for (; ran && series->first_run < experiment->runs; series->first_run += RUNS_AT_ONCE) {
         size_t days = MIN(RUNS_AT_ONCE, experiment->runs - series->first_run);
