@@ -1,0 +1,58 @@
+/*
+ * What-if runs, and changes that have really happened. Both take a scenario, the JSON document
+ * that docs/scenarios.md describes, whose relative times count from the twin's present. Only
+ * venues have scenarios, and the twin must have taken its first step.
+ */
+#pragma once
+
+#include "twin/twin.h"
+
+#define SCENARIO_MAX_DURATION_S (2.0 * DAY_S)
+enum { SCENARIO_MAX_TIMES = 1500 };
+
+typedef struct {
+    double duration_s, every_s;
+    Pool *pool; /* may be NULL */
+    /* May be NULL. Called often, with the share that is done; false stops the run. */
+    bool (*proceed)(double share, void *context);
+    void *context;
+} ScenarioOptions;
+
+typedef enum { CASE_BASELINE, CASE_SCENARIO, CASE_CHANGE, CASES } ScenarioCase;
+
+/* The three cases have the same rows in the same order. */
+typedef struct {
+    Estimate cases[CASES];
+} Contrast;
+
+typedef struct {
+    cJSON *site; /* the site file, with what the scenario adds to it */
+    ARRAY(Contrast) series;
+    Contrast totals; /* over the whole run, dated at its end */
+} Comparison;
+
+/*
+ * Runs two forks of `twin` on the same random numbers, with and without the scenario, and leaves
+ * `twin` as it is. For a background job, pass a twin_fork of the live twin. NULL if the scenario
+ * is impossible, is past a limit, or was stopped; all refusals come before any simulating.
+ */
+Comparison *scenario_run(const Twin *twin, const cJSON *scenario, ScenarioOptions options,
+                         Error *error);
+void comparison_free(Comparison *comparison);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
+
+const char *scenario_case_name(ScenarioCase which);
+cJSON *comparison_to_json(const Comparison *comparison);
+
+/* Finds what is wrong with the scenario on that site alone, quickly and with no twin. */
+bool scenario_check(const Site *site, const cJSON *scenario, double now_s, Error *error);
+
+/*
+ * Makes the scenario hold for the twin itself, in place of any applied one of the same "name"; one
+ * with no changes thus withdraws it. It may not add places. Forks and twin_transfer carry it along.
+ * The result depends only on the twin and the document. After a refusal the twin is unchanged.
+ */
+bool scenario_apply(Twin *twin, const cJSON *scenario, Error *error);
+
+/* The applied scenarios, as a list of {"applied": TIME, "scenario": ...}. */
+cJSON *scenario_list_applied(const Twin *twin);
