@@ -102,13 +102,9 @@ bool calendar_read(Calendar *calendar, const cJSON *site, Error *error)
     const char *name = "UTC";
     if (!json_get_text(site, "timezone", &name, error))
         return false;
-    /* GLib would also take a file's path, or a POSIX rule such as "CET1", with its sign reversed.
-     */
-    bool looks_named = g_regex_match_simple("^(UTC|[A-Za-z_]+(/[-+\\w]+)+)$", name, 0, 0);
-    calendar->zone = looks_named ? g_time_zone_new_identifier(name) : NULL;
+    calendar->zone = time_find_zone(name, error);
     if (!calendar->zone)
-        return error_set(
-            error, "\"timezone\" is \"%s\", but must be a name such as \"Europe/Paris\"", name);
+        return error_prefix(error, "\"timezone\"");
     return (read_week(calendar, json_member(site, "hours"), error) ||
             error_prefix(error, "hours")) &&
            read_special_days(calendar, site, error);

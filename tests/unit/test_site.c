@@ -11,7 +11,7 @@ static const struct {
     const char *keys, *message;
 } refusals[] = {
     {"'plases': []", "unknown key \"plases\""},
-    {"'timezone': 'Europe/Pariss'", "\"timezone\" is \"Europe/Pariss\""},
+    {"'timezone': 'Europe/Pariss'", "\"timezone\": \"Europe/Pariss\" is not"},
     {"'timezone': 'CET1'", "\"timezone\""},
     {"'step_s': '5'", "\"step_s\" must be a number"},
     {"'step_s': 5, 'step_s': 6", "given twice"},
