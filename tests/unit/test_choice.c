@@ -66,13 +66,13 @@ static double divergence(const Chooser *chooser, const Routes *true_routes)
     return sum / (double)(visits.stops.count - visits.list.count);
 }
 
-START_TEST(each_kind_recovers_the_rule_and_keeps_to_it_when_a_path_gets_quicker)
+START_TEST(each_kind_recovers_the_rule_and_keeps_to_it_when_paths_get_quicker)
 {
     g_auto(Fitted) park = fit_park(600, (FitOptions){.choice = choice_kind_name((ChoiceKind)_i)});
     ck_assert_int_eq(park.choice->networks.items[0].kind, _i);
     ck_assert_double_lt(divergence(park.chooser, park.routes), 0.035);
 
-    g_autoptr(Routes) quicker = routes_create(park.site, (double[]){4, 4, 4, 4, 1, 1, 1, 1});
+    g_autoptr(Routes) quicker = routes_create(park.site, (double[]){3, 3, 3, 3, 3, 3, 3, 3});
     g_autoptr(Chooser) changed = chooser_create(park.choice, park.site, quicker, NULL);
     ck_assert_double_lt(divergence(changed, quicker), divergence(park.chooser, quicker) / 2);
 }
@@ -254,7 +254,7 @@ END_TEST
 
 TEST_SUITE(choice, tests)
 {
-    tcase_add_loop_test(tests, each_kind_recovers_the_rule_and_keeps_to_it_when_a_path_gets_quicker,
+    tcase_add_loop_test(tests, each_kind_recovers_the_rule_and_keeps_to_it_when_paths_get_quicker,
                         0, CHOICE_KINDS);
     tcase_add_loop_test(tests, gradients_match_finite_differences, 0, CHOICE_KINDS);
     tcase_add_test(tests, threads_change_nothing);
