@@ -1,35 +1,14 @@
-#include "base/table.h"
+#include "base/table_private.h"
 
-#include <csv.h>
-#include <math.h>
 #include <string.h>
 
-#include "base/array.h"
 #include "base/file.h"
-#include "base/time.h"
 
 enum { HEADER_SEARCH_ROWS = 50 };
 
 static const char formula_starts[] = "=+-@\t\r";
-
-struct Table {
-    char *name;
-    GBytes *bytes;
-    const char *next, *end; /* what is left to parse */
-    struct csv_parser parser;
-    size_t line;
-    char separator;
-    GStrv header;
-    size_t column_count;
-
-    GString *row;                /* the fields, each ending in a NUL */
-    ARRAY(size_t) field_offsets; /* into row */
-    bool row_complete;
-    const char *fault; /* why reading stopped early */
-
-    char last_time_text[40]; /* rows come in runs of one time, and parsing it is the main cost */
-    double last_time_s;
-};
+static const char separators[] = ";\t|,";
+static const char byte_order_mark[] = "\xef\xbb\xbf";
 
 static void start_over(Table *table, char separator)
 {
@@ -37,24 +16,40 @@ static void start_over(Table *table, char separator)
     const char *text = g_bytes_get_data(table->bytes, &size);
     table->next = size ? text : "";
     table->end = table->next + size;
-    if (size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0)
-        table->next += 3;
-    table->line = 0;
-    table->fault = NULL;
+    table->line = table->first_bad_line;
+    table->fault = table->first_bad_line ? "not UTF-8 text; save the file as CSV UTF-8" : NULL;
+    table->column_count = 0;
     table->separator = separator;
     csv_free(&table->parser);
-    csv_init(&table->parser, CSV_STRICT_FINI);
+    csv_init(&table->parser, 0);
     csv_set_delim(&table->parser, (unsigned char)separator);
+}
+
+static Table *table_create(const char *name, GBytes *bytes, char separator)
+{
+    Table *table = g_new(Table, 1);
+    *table = (Table){g_strdup(name), g_bytes_ref(bytes), .memory = g_new0(TableMemory, 1)};
+    start_over(table, separator);
+    table->old_mac = !memchr(table->next, '\n', (size_t)(table->end - table->next));
+    return table;
 }
 
 Table *table_from_bytes(const char *name, GBytes *bytes)
 {
-    Table *table = g_new0(Table, 1);
-    table->name = g_strdup(name);
-    table->bytes = g_bytes_ref(bytes);
-    table->row = g_string_new(NULL);
-    start_over(table, ',');
+    Table *table = table_create(name, bytes, ',');
+    const char *bad = NULL;
+    if (!g_utf8_validate_len(table->next, (size_t)(table->end - table->next), &bad)) {
+        table->first_bad_line = 1;
+        for (const char *c = table->next; c < bad; c++)
+            table->first_bad_line += *c == '\n';
+        start_over(table, ',');
+    }
     return table;
+}
+
+Table *table_reopen(const Table *table)
+{
+    return table_create(table->name, table->bytes, table->separator);
 }
 
 Table *table_open(const char *path, Error *error)
@@ -69,58 +64,94 @@ void table_free(Table *table)
         return;
     csv_free(&table->parser);
     ARRAY_CLEAR(&table->field_offsets);
-    g_string_free(table->row, true);
+    ARRAY_CLEAR(&table->row);
     g_strfreev(table->header);
     g_bytes_unref(table->bytes);
+    g_free(table->memory);
     g_free(table->name);
     g_free(table);
+}
+
+static bool is_space(const char *text, size_t length)
+{
+    return length == 1 ? *text == ' ' || *text == '\t' : memcmp(text, "\u00a0", 2) == 0;
+}
+
+static void trim(const char **text, size_t *length)
+{
+    for (size_t width = 1; width <= 2 && width <= *length; width++) {
+        bool leads = is_space(*text, width);
+        if (leads || is_space(*text + *length - width, width)) {
+            *text += leads ? width : 0;
+            *length -= width;
+            width = 0;
+        }
+    }
 }
 
 static void on_field(void *field, size_t length, void *context)
 {
     Table *table = context;
+    if (table->field_offsets.count == TABLE_MAX_COLUMNS) {
+        table->fault = "more columns than the limit of 20000";
+        return;
+    }
     const char *text = length ? field : "";
-    if (!g_utf8_validate_len(text, length, NULL))
-        table->fault = "not UTF-8 text; save the file as CSV UTF-8";
+    trim(&text, &length);
     /* Undoes table_write_text. */
     if (length > 1 && text[0] == '\'' && strchr(formula_starts, text[1])) {
         text++;
         length--;
     }
-    ARRAY_PUSH(&table->field_offsets, table->row->len);
-    g_string_append_len(table->row, text, (gssize)length);
-    g_string_append_c(table->row, '\0');
+    ARRAY_PUSH(&table->field_offsets, table->row.count);
+    char *copy = ARRAY_RESERVE(&table->row, table->row.count + length + 1) + table->row.count;
+    memcpy(copy, text, length);
+    copy[length] = '\0';
+    table->row.count += length + 1;
 }
 
+/* A CR inside a line would end a row too, and the next would run into it. */
 static void on_row(int terminator, void *context)
 {
     (void)terminator;
-    ((Table *)context)->row_complete = true;
+    Table *table = context;
+    if (table->row_complete)
+        table->fault = "line endings are mixed, with a CR inside this line";
+    table->row_complete = true;
 }
 
-static size_t line_length(const char *start, const char *end)
+static void parse_line(Table *table)
 {
-    const char *c = start;
-    while (c < end && *c != '\n' && *c != '\r')
-        c++;
-    if (c + 1 < end && c[0] == '\r' && c[1] == '\n')
-        c++;
-    return (size_t)(c - start) + (c < end);
+    size_t left = (size_t)(table->end - table->next);
+    const char *last = memchr(table->next, table->old_mac ? '\r' : '\n', left);
+    size_t length = last ? (size_t)(last - table->next) + 1 : left;
+    /* Files that were joined end to end have a mark at each joint. */
+    size_t mark = length >= 3 && memcmp(table->next, byte_order_mark, 3) == 0 ? 3 : 0;
+    csv_parse(&table->parser, table->next + mark, length - mark, on_field, on_row, table);
+    table->next += length;
+    table->line++;
+}
+
+/* Strict only here, so that a quote inside a field stays text. */
+static bool parse_end(Table *table)
+{
+    csv_set_opts(&table->parser, CSV_STRICT | CSV_STRICT_FINI);
+    return csv_fini(&table->parser, on_field, on_row, table) == 0;
 }
 
 static bool read_row(Table *table)
 {
-    g_string_truncate(table->row, 0);
-    table->field_offsets.count = 0;
+    if (table->fault)
+        return false;
+    table->row.count = table->field_offsets.count = 0;
     table->row_complete = false;
-    while (!table->row_complete && table->next < table->end) {
-        size_t length = line_length(table->next, table->end);
-        csv_parse(&table->parser, table->next, length, on_field, on_row, table);
-        table->next += length;
-        table->line++;
-    }
-    if (!table->row_complete && csv_fini(&table->parser, on_field, on_row, table) != 0)
+    size_t first_line = table->line + 1;
+    while (!table->row_complete && table->next < table->end)
+        parse_line(table);
+    if (!table->row_complete && !parse_end(table)) {
         table->fault = "a quoted field is never closed";
+        table->line = first_line;
+    }
     return table->row_complete && !table->fault;
 }
 
@@ -132,14 +163,26 @@ static bool has_text_from(const Table *table, size_t first_column)
     return false;
 }
 
+static bool repeats_header(const Table *table)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (strcmp(table_text(table, (int)i), table->header[i]) != 0)
+            return false;
+    return table->column_count > 0;
+}
+
 bool table_next(Table *table)
 {
+    if (table->row_waiting) {
+        table->row_waiting = false;
+        return true;
+    }
     while (read_row(table)) {
         if (table->column_count && has_text_from(table, table->column_count)) {
             table->fault = "more fields than the header has columns";
             return false;
         }
-        if (has_text_from(table, 0))
+        if (has_text_from(table, 0) && !repeats_header(table))
             return true;
     }
     return false;
@@ -150,78 +193,143 @@ bool table_finish(const Table *table, Error *error)
     return !table->fault || table_fail(table, error, "%s", table->fault);
 }
 
-static bool adopt_as_header(Table *table, const char *const *names)
+static void adopt_as_header(Table *table)
 {
     g_strfreev(table->header);
     table->header = g_new0(char *, table->field_offsets.count + 1);
     for (size_t i = 0; i < table->field_offsets.count; i++)
-        table->header[i] = g_strstrip(g_strdup(table_text(table, (int)i)));
-    for (; *names; names++)
-        if (table_column(table, *names) < 0)
+        table->header[i] = g_strdup(table_text(table, (int)i));
+}
+
+bool table_try_header(Table *table, TableFits *fits, void *context)
+{
+    for (const char *separator = separators; *separator; separator++) {
+        start_over(table, *separator);
+        for (int row = 0; row < HEADER_SEARCH_ROWS && table_next(table); row++) {
+            adopt_as_header(table);
+            if (table->field_offsets.count > 1 && fits(table, context)) {
+                table->column_count = table->field_offsets.count;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool has_columns(const Table *table, void *names)
+{
+    for (const char *const *name = names; *name; name++)
+        if (table_column(table, *name) < 0)
             return false;
-    table->column_count = table->field_offsets.count;
     return true;
 }
 
 bool table_find_header(Table *table, const char *const *names, Error *error)
 {
-    table->column_count = 0;
-    for (const char *separator = ";\t|,"; *separator; separator++) {
-        start_over(table, *separator);
-        for (int row = 0; row < HEADER_SEARCH_ROWS && table_next(table); row++)
-            if (table->field_offsets.count > 1 && adopt_as_header(table, names))
-                return true;
+    if (!table_try_header(table, has_columns, (void *)names)) {
+        g_autofree char *list = g_strjoinv(", ", (char **)names);
+        return table_finish(table, error) &&
+               error_set(error, "%s: found no header row with the columns %s", table->name, list);
     }
-    g_autofree char *list = g_strjoinv(", ", (char **)names);
-    return table_finish(table, error) &&
-           error_set(error, "%s: found no header row with the columns %s", table->name, list);
+    for (; *names; names++)
+        if (!table_check_unique(table, table_column(table, *names), error))
+            return false;
+    return true;
+}
+
+static bool is_first_data_row(const Table *table, void *names)
+{
+    size_t count = g_strv_length(names);
+    if (table->field_offsets.count < count || has_text_from(table, count))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (table_holds_date(table_text(table, (int)i)))
+            return true;
+    return false;
+}
+
+bool table_name_columns(Table *table, const char *const *names, Error *error)
+{
+    if (!table_try_header(table, is_first_data_row, (void *)names))
+        return table_finish(table, error) &&
+               error_set(error, "%s: found no row of %u fields with a date among them", table->name,
+                         g_strv_length((char **)names));
+    g_strfreev(table->header);
+    table->header = g_strdupv((char **)names);
+    table->column_count = g_strv_length(table->header);
+    table->row_waiting = true;
+    return true;
+}
+
+static const char *skip_punctuation(const char *name)
+{
+    while (g_ascii_ispunct(*name) || g_ascii_isspace(*name))
+        name++;
+    return name;
+}
+
+static bool same_name(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        a = skip_punctuation(a);
+        b = skip_punctuation(b);
+        if (g_ascii_tolower(*a) != g_ascii_tolower(*b) || !*a)
+            return !*a && !*b;
+    }
+}
+
+static int find_column(const Table *table, const char *name, int first)
+{
+    for (int i = first; table->header && table->header[i]; i++)
+        if (same_name(table->header[i], name))
+            return i;
+    return -1;
 }
 
 int table_column(const Table *table, const char *name)
 {
-    for (int i = 0; table->header && table->header[i]; i++)
-        if (g_ascii_strcasecmp(table->header[i], name) == 0)
-            return i;
-    return -1;
+    return find_column(table, name, 0);
+}
+
+int table_any_column(const Table *table, const char *const *names)
+{
+    int column = -1;
+    for (; *names && column < 0; names++)
+        column = table_column(table, *names);
+    return column;
+}
+
+bool table_check_unique(const Table *table, int column, Error *error)
+{
+    return column < 0 || find_column(table, table->header[column], column + 1) < 0 ||
+           table_fail(table, error, "two columns are named \"%s\"", table->header[column]);
+}
+
+int table_column_count(const Table *table)
+{
+    return table->header ? (int)g_strv_length(table->header) : 0;
+}
+
+const char *table_column_name(const Table *table, int column)
+{
+    return column < 0 ? "the field" : table->header[column];
 }
 
 const char *table_text(const Table *table, int column)
 {
     if (column < 0 || (size_t)column >= table->field_offsets.count)
         return "";
-    return table->row->str + table->field_offsets.items[column];
+    return table->row.items + table->field_offsets.items[column];
 }
 
-static bool fail_field(const Table *table, int column, const char *expected, Error *error)
+const char *table_name(const Table *table)
 {
-    return table_fail(table, error, "%s \"%.60s\" is not %s",
-                      column < 0 ? "the field" : table->header[column], table_text(table, column),
-                      expected);
+    return table->name;
 }
 
-bool table_number(const Table *table, int column, double *value, Error *error)
+size_t table_line(const Table *table)
 {
-    char text[64];
-    bool fits = g_strlcpy(text, table_text(table, column), sizeof text) < sizeof text;
-    /* Spreadsheets separate with semicolons where the comma is the decimal mark. */
-    if (table->separator == ';')
-        g_strdelimit(text, ",", '.');
-    char *end = NULL;
-    *value = g_ascii_strtod(text, &end);
-    return (fits && end != text && !*end && isfinite(*value)) ||
-           fail_field(table, column, "a number", error);
-}
-
-bool table_time(Table *table, int column, GTimeZone *zone, double *time_s, Error *error)
-{
-    const char *text = table_text(table, column);
-    if (!*text || strcmp(text, table->last_time_text) != 0) {
-        if (!time_parse(text, zone, &table->last_time_s))
-            return fail_field(table, column, "a time such as 2026-06-15T10:00:00Z", error);
-        g_strlcpy(table->last_time_text, text, sizeof table->last_time_text);
-    }
-    *time_s = table->last_time_s;
-    return true;
+    return table->line;
 }
 
 bool table_locate(const Table *table, Error *error)

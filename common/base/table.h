@@ -1,7 +1,8 @@
 /*
  * Reads and writes CSV, over libcsv. Reading takes a file as spreadsheets save it: commas,
- * semicolons, tabs or bars, a byte-order mark, empty rows, a title above the header, and column
- * names in any letter case. Every error names the file and the line.
+ * semicolons, tabs or bars, a byte-order mark, empty rows, a title above the header, the header
+ * repeated, and column names in any letter case, with or without spaces and punctuation. Every
+ * error names the file and the line.
  *
  *     g_autoptr(Table) table = table_open(path, error);
  *     if (!table || !table_find_header(table, TABLE_COLUMNS("time", "value"), error)) ...
@@ -13,12 +14,20 @@
 
 #include <stdio.h>
 
-#include "base/error.h"
+#include "base/written_time.h"
 
 #define TABLE_MAX_BYTES ((size_t)4 << 30)
 #define TABLE_COLUMNS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+enum { TABLE_MAX_COLUMNS = 20000 };
+
 typedef struct Table Table;
+
+/* What 01/02/2026 and 1,234 mean. Where it is not given, the rest of the file must show it. */
+typedef struct {
+    DateOrder date_order;
+    char decimal_mark; /* '.', ',' or 0 */
+} TableSpelling;
 
 Table *table_open(const char *path, Error *error);
 /* `name` stands for the file in errors. */
@@ -29,8 +38,25 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 /* Moves to the first row that holds all of `names`, which also settles the separator. */
 bool table_find_header(Table *table, const char *const *names, Error *error);
 
+/* The same for the first row that `fits`, which sees it as the header. False if none does. */
+typedef bool TableFits(const Table *table, void *context);
+bool table_try_header(Table *table, TableFits *fits, void *context);
+
+/* For a file with no header, or one that is of no use: data starts at the first row with a date. */
+bool table_name_columns(Table *table, const char *const *names, Error *error);
+
+void table_set_spelling(Table *table, TableSpelling spelling);
+
 /* The index of a column, or -1. */
 int table_column(const Table *table, const char *name);
+/* That of the first of `names` that is there. */
+int table_any_column(const Table *table, const char *const *names);
+/* Fails if a second column has the same name as this one, which may be -1. */
+bool table_check_unique(const Table *table, int column, Error *error);
+
+int table_column_count(const Table *table);
+/* As it is written. */
+const char *table_column_name(const Table *table, int column);
 
 /* Moves to the next row that is not empty. False at the end, and at a malformed row. */
 bool table_next(Table *table);
@@ -41,8 +67,33 @@ bool table_finish(const Table *table, Error *error);
 /* A field of the current row, trimmed; "" for column -1. It lasts until the next row. */
 const char *table_text(const Table *table, int column);
 bool table_number(const Table *table, int column, double *value, Error *error);
-/* A time with no offset is taken in `zone`. */
+
+/*
+ * Any spelling of written_time.h, or Unix time. A time with no offset is taken in `zone`, and in
+ * the hour that clocks repeat, as the moment nearer to the time that was read before it.
+ */
 bool table_time(Table *table, int column, GTimeZone *zone, double *time_s, Error *error);
+
+typedef struct {
+    int date;  /* -1 if `clock` holds the date too */
+    int clock; /* a time, or beside a date, the number of an hour */
+} TimeColumns;
+
+typedef struct {
+    Occurrences at;
+    double clock_s; /* the time of day as written; NAN for a date alone */
+    bool bare_hour;
+} RowTime;
+
+/* For a reader that settles clock changes itself. `zone` may be NULL, if offsets are given. */
+bool table_row_time(Table *table, TimeColumns columns, GTimeZone *zone, RowTime *time,
+                    Error *error);
+
+/* The one moment that table_time would make of it. */
+bool table_settle_time(Table *table, RowTime time, double *time_s, Error *error);
+
+const char *table_name(const Table *table);
+size_t table_line(const Table *table);
 
 /* Puts the file and the current line before the error's message, and returns false. */
 bool table_locate(const Table *table, Error *error);

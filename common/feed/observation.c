@@ -88,6 +88,36 @@ Repeats observations_drop_repeats(Observations *observations)
     return repeats;
 }
 
+int compare_ids(const char *a, const char *b)
+{
+    int by_length = COMPARE(strlen(a), strlen(b));
+    return by_length ? by_length : strcmp(a, b);
+}
+
+static int compare_subjects(const void *first, const void *second)
+{
+    const Observation *a = first, *b = second;
+    if (a->sensor != b->sensor)
+        return COMPARE(a->sensor, b->sensor);
+    if (!a->track || !b->track)
+        return COMPARE(a->zone, b->zone);
+    if (a->track != b->track)
+        return compare_ids(a->track, b->track);
+    return a->fix.x != b->fix.x ? COMPARE(a->fix.x, b->fix.x) : COMPARE(a->fix.y, b->fix.y);
+}
+
+void observations_order_ties(Observations *observations)
+{
+    Observation *items = observations->list.items;
+    for (size_t first = 0, end = 1; first < observations->list.count; first = end++) {
+        bool ordered = true;
+        for (; end < observations->list.count && items[end].time_s == items[first].time_s; end++)
+            ordered = ordered && compare_subjects(&items[end - 1], &items[end]) <= 0;
+        if (!ordered)
+            array_sort(items + first, end - first, sizeof *items, compare_subjects);
+    }
+}
+
 void observations_clear(Observations *observations)
 {
     ARRAY_CLEAR(&observations->list);

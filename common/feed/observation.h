@@ -7,6 +7,7 @@
 #include "site/site.h"
 
 enum { TRACK_ID_MAX_BYTES = 128 };
+#define FIX_MAX_ACCURACY_M 1e6
 
 /* As reported: metres, or degrees with x the longitude. */
 typedef struct {
@@ -48,6 +49,8 @@ void observations_sort(Observations *observations);
  * sensor and time (for a fix, also the same track and position), and then clears the marks.
  */
 Repeats observations_drop_repeats(Observations *observations);
+/* In a sorted list, puts those of one time in an order that does not depend on how they came. */
+void observations_order_ties(Observations *observations);
 void observations_clear(Observations *observations);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Observations, observations_clear)
 
@@ -55,6 +58,9 @@ static inline bool observation_is_head_count(const Observation *observation)
 {
     return observation->sensor == SITE_NONE && !observation->track;
 }
+
+/* Shorter ids come first, so that numbers are in their own order. */
+int compare_ids(const char *a, const char *b);
 
 /* Whether the site takes fixes by latitude and longitude. */
 bool site_takes_degrees(const Site *site);

@@ -10,6 +10,7 @@
 /* No count or level is larger, and no running total. */
 #define READING_MAX_PEOPLE 1e7
 #define READING_MAX_TOTAL 1e15
+#define READING_MAX_SPAN_S (366.0 * DAY_S)
 
 /* The journal stores these numbers: add to the list, but never renumber it. */
 typedef enum {

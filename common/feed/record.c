@@ -5,8 +5,6 @@
 
 #include "base/number.h"
 
-#define MAX_SPAN_S (31.0 * DAY_S)
-#define MAX_ACCURACY_M 1e6
 /* A native time below this is more likely a mistake than a moment before 2001. */
 #define LEAST_NATIVE_UNIX_TIME 1e9
 
@@ -103,7 +101,7 @@ static bool read_position(const Reader *reader, Reading *reading)
                       TRACK_ID_MAX_BYTES);
     /* Some receivers give -1 for an accuracy that they do not know. */
     reading->fix = (Fix){geographic ? lon : x_m, geographic ? lat : y_m, geographic,
-                         (float)CLAMP(accuracy_m, 0, MAX_ACCURACY_M)};
+                         (float)CLAMP(accuracy_m, 0, FIX_MAX_ACCURACY_M)};
     reading->track = track->str;
     reader->refusal->kind = FINDING_OUT_OF_RANGE;
     return fix_check(reading->fix, reader->site, &reader->refusal->error);
@@ -160,7 +158,7 @@ static bool read_times(const Reader *reader, Reading *reading)
         reading->time_s = start_s + (reading->span_s > 0 ? reading->span_s : interval_s);
     else if (!isnan(start_s))
         reading->span_s = reading->time_s - start_s;
-    return check_range(reader, FIELD_SPAN, reading->span_s, MAX_SPAN_S);
+    return check_range(reader, FIELD_SPAN, reading->span_s, READING_MAX_SPAN_S);
 }
 
 static bool read_epoch(const Reader *reader, Reading *reading)

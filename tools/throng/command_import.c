@@ -2,6 +2,7 @@
 
 #include "site/import/import.h"
 #include "tools/throng/command.h"
+#include "tools/throng/import_counts.h"
 #include "tools/throng/json_lines.h"
 
 typedef struct {
@@ -82,6 +83,7 @@ static const Command *const importers[] = {
         .example = "throng import geojson park.geojson --timezone Europe/London > site.json",
         .run = run_geojson,
     },
+    &import_counts_command,
     NULL,
 };
 

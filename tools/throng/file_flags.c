@@ -1,14 +1,89 @@
 #include "tools/throng/file_flags.h"
 
+#include <string.h>
+
 #include "tools/throng/command.h"
+
+static FileOptions *being_parsed;
+
+/* 1 or 2 for the word that `value` is, or 0 with the error set. */
+static int choose(const char *value, const char *first, const char *second, Error *error)
+{
+    int choice = strcmp(value, first) == 0 ? 1 : strcmp(value, second) == 0 ? 2 : 0;
+    if (!choice)
+        error_format(error, "must be %s or %s", first, second);
+    return choice;
+}
+
+static bool set_option(FileOptions *options, const char *flag, const char *value, Error *error)
+{
+    if (strcmp(flag, "--timezone") == 0) {
+        g_clear_pointer(&options->zone, g_time_zone_unref);
+        options->zone = time_find_zone(value, error);
+        return options->zone;
+    }
+    if (strcmp(flag, "--date-order") == 0) {
+        options->spelling.date_order = (DateOrder)choose(value, "dmy", "mdy", error);
+        return options->spelling.date_order;
+    }
+    if (strcmp(flag, "--decimal") == 0) {
+        options->spelling.decimal_mark = "\0.,"[choose(value, "point", "comma", error)];
+        return options->spelling.decimal_mark;
+    }
+    if (strcmp(flag, "--time-marks") == 0) {
+        options->time_marks = (TimeMarks)choose(value, "start", "end", error);
+        return options->time_marks;
+    }
+    if (strcmp(flag, "--columns") == 0) {
+        g_strfreev(options->columns);
+        options->columns = g_strsplit(value, ",", 0);
+        return true;
+    }
+    return (time_parse_duration(value, &options->interval_s) && options->interval_s > 0 &&
+            options->interval_s <= DAY_S) ||
+           error_set(error, "must be a duration of up to a day, such as 15m");
+}
+
+static gboolean parse_option(const char *flag, const char *value, void *context, GError **failure)
+{
+    (void)context;
+    Error error;
+    if (set_option(being_parsed, flag, value, &error))
+        return true;
+    g_set_error(failure, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "%s: %s", flag, error.message);
+    return false;
+}
 
 const GOptionEntry *file_flags_entries(FileFlags *flags)
 {
-    flags->options.note = command_note;
+    being_parsed = &flags->options;
+    *flags =
+        (FileFlags){.options.note = command_note,
+                    .entries = {
+                        OPTION("timezone", CALLBACK, parse_option, "ZONE",
+                               "Of the file's local times (default: the site's)"),
+                        OPTION("date-order", CALLBACK, parse_option, "dmy|mdy",
+                               "Where the file's dates do not show it"),
+                        OPTION("decimal", CALLBACK, parse_option, "point|comma",
+                               "The decimal mark, where the file's numbers do not show it"),
+                        OPTION("time-marks", CALLBACK, parse_option, "start|end",
+                               "Which end of its interval a count's time is"),
+                        OPTION("interval", CALLBACK, parse_option, "D",
+                               "The length of the file's intervals (default: each sensor's)"),
+                        OPTION("columns", CALLBACK, parse_option, "A,B,...",
+                               "Names for all the columns, in place of a header"),
+                        OPTION("sensor", FILENAME_ARRAY, &flags->options.renames, "NAME=ID",
+                               "The sensor that a name in the file stands for; may be repeated"),
+                        OPTION("skip-unknown", NONE, &flags->options.skip_unknown, NULL,
+                               "Leave out the rows of sensors that the site does not have"),
+                    }};
     return flags->entries;
 }
 
 void file_flags_clear(FileFlags *flags)
 {
+    g_clear_pointer(&flags->options.zone, g_time_zone_unref);
+    g_strfreev(flags->options.columns);
+    g_strfreev(flags->options.renames);
     *flags = (FileFlags){0};
 }

@@ -5,10 +5,13 @@
 
 typedef struct {
     FileOptions options;
-    GOptionEntry entries[1];
+    GOptionEntry entries[9];
 } FileFlags;
 
-/* Prepares a zeroed `flags`; parsing the entries fills in its options. */
+/*
+ * Prepares a zeroed `flags`; parsing the entries fills in its options. GLib gives an option's
+ * callback no context, so only the flags that were prepared last can be parsed.
+ */
 const GOptionEntry *file_flags_entries(FileFlags *flags);
 void file_flags_clear(FileFlags *flags);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FileFlags, file_flags_clear)
