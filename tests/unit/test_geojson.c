@@ -146,7 +146,7 @@ START_TEST(lines_piled_on_each_other_are_refused)
         g_string_append(features, LINE("[0, 0], [9, 9]", ""));
     Error error;
     ck_assert_ptr_null(import(features->str, true, &error));
-    ck_assert_contains(error.message, "on top of each other");
+    ck_assert_contains(error.message, "lie close together");
 }
 END_TEST
 

@@ -200,6 +200,21 @@ START_TEST(with_no_venue_the_whole_extract_is_taken)
 }
 END_TEST
 
+START_TEST(main_paths_that_never_leave_get_a_guessed_gate)
+{
+    Map map = map_begin();
+    add_way(&map, SQUARE, PARK);
+    add_way(&map, "180,-20 195,5 220,10", FOOTWAY);
+    add_node(&map, "50,100", _i ? TAG("entrance", "yes") : "");
+    add_way(&map, "20,100 50,100 100,100 100,160 170,160", FOOTWAY);
+    add_node(&map, "100,150", TAG("amenity", "cafe"));
+    add_way(&map, "100,100 100,30 150,30 150,100 100,100", FOOTWAY);
+    g_autoptr(Site) site = import(map, NULL);
+    ck_assert_near(test_walk_m(site, site->places.items[0].id, "cafe"), _i ? 100 : 130, 0.1);
+    ck_assert_contains(test_notes(), "guessed a gate");
+}
+END_TEST
+
 /* A lattice with a few walks missing has far more junctions than its few attractions need. */
 START_TEST(simplifying_keeps_every_attraction_within_its_walk)
 {
@@ -265,6 +280,7 @@ TEST_SUITE(osm, tests)
     tcase_add_test(tests, an_attraction_is_seen_from_a_path_that_can_be_reached);
     tcase_add_test(tests, an_outline_may_be_several_ways_with_a_hole);
     tcase_add_test(tests, with_no_venue_the_whole_extract_is_taken);
+    tcase_add_loop_test(tests, main_paths_that_never_leave_get_a_guessed_gate, 0, 2);
     tcase_add_loop_test(tests, simplifying_keeps_every_attraction_within_its_walk, 0, 10);
     tcase_add_loop_test(tests, a_bad_file_is_refused_with_its_line_and_cause, 0,
                         G_N_ELEMENTS(bad_files));

@@ -73,14 +73,21 @@ static bool score_row(Scorecard *card, Table *table, Columns columns, const Site
 static void note_unused(const Measured *measured)
 {
     GHashTableIter each;
+    const Measurement *example = NULL;
     size_t unused = 0;
     g_hash_table_iter_init(&each, measured->set);
     for (void *measurement; g_hash_table_iter_next(&each, &measurement, NULL);)
-        unused += !((const Measurement *)measurement)->used;
-    g_autofree char *note = g_strdup_printf("%zu of %u measurements have no estimate at their time",
-                                            unused, g_hash_table_size(measured->set));
-    if (unused)
-        command_note(note);
+        if (!((const Measurement *)measurement)->used) {
+            example = measurement;
+            unused++;
+        }
+    if (!example)
+        return;
+    g_autofree char *note =
+        g_strdup_printf("%zu of %u measurements have no estimate, such as the %s of \"%s\" at %s",
+                        unused, g_hash_table_size(measured->set), example->quantity,
+                        example->subject, time_format(example->time_s).text);
+    command_note(note);
 }
 
 static bool score_estimates(Scorecard *card, const Site *site, const char *path,

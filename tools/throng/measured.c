@@ -40,6 +40,17 @@ static bool add(Measured *measured, Measurement measurement, Error *error)
     return true;
 }
 
+/* The site's own spelling of a zone that a spreadsheet has in another letter case. */
+static const char *zone_called(const Site *site, const char *text)
+{
+    if (site_find_zone(site, text) != SITE_NONE)
+        return text;
+    ARRAY_EACH (zone, &site->zones)
+        if (g_ascii_strcasecmp(zone->id, text) == 0)
+            return zone->id;
+    return g_ascii_strcasecmp(text, "site") == 0 ? "site" : text;
+}
+
 static bool read_rows(Measured *measured, Table *table, const char *subject_name, const Site *site,
                       Error *error)
 {
@@ -54,6 +65,10 @@ static bool read_rows(Measured *measured, Table *table, const char *subject_name
             !table_number(table, value, &row.value, error) ||
             (horizon >= 0 && !table_number(table, horizon, &row.horizon_s, error)))
             return false;
+        if (g_ascii_strcasecmp(row.quantity, "occupancy") == 0) {
+            row.quantity = "occupancy";
+            row.subject = zone_called(site, row.subject);
+        }
         row.time_s += horizon >= 0 ? row.horizon_s : 0;
         if (!add(measured, row, error))
             return table_locate(table, error);

@@ -253,8 +253,7 @@ static bool check_size(const Joiner *joiner, Error *error)
         return error_set(error, "the paths have more than the limit of %d straight pieces",
                          DRAWING_MAX_STROKES);
     return joiner->grid.fullest <= MAX_PILED_STROKES ||
-           error_set(error, "more than %d pieces of path lie on top of each other",
-                     MAX_PILED_STROKES);
+           error_set(error, "more than %d pieces of path lie close together", MAX_PILED_STROKES);
 }
 
 bool joins_connect_lines(Drawing *drawing, Error *error)

@@ -27,13 +27,17 @@ bool osm_area_contains(const OsmArea *area, Point point)
     return inside;
 }
 
+double osm_area_edge_distance_m(const OsmArea *area, Point point)
+{
+    double least_m = INFINITY;
+    ARRAY_EACH (ring, &area->rings)
+        least_m = fmin(least_m, shape_distance_m(ring, point));
+    return least_m;
+}
+
 bool osm_area_edge_is_near(const OsmArea *area, Point point, double within_m)
 {
-    if (box_is_near(area, point, within_m))
-        ARRAY_EACH (ring, &area->rings)
-            if (shape_distance_m(ring, point) <= within_m)
-                return true;
-    return false;
+    return box_is_near(area, point, within_m) && osm_area_edge_distance_m(area, point) <= within_m;
 }
 
 void osm_area_clear(OsmArea *area)

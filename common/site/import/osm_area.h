@@ -21,4 +21,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OsmArea, osm_area_clear)
 
 Point osm_area_point(const OsmArea *area, const OsmElement *node);
 bool osm_area_contains(const OsmArea *area, Point point);
+double osm_area_edge_distance_m(const OsmArea *area, Point point);
 bool osm_area_edge_is_near(const OsmArea *area, Point point, double within_m);

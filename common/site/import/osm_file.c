@@ -115,11 +115,12 @@ static void on_end(void *context, const char *name)
 
 static bool fail_to_parse(const Reader *reader, Error *error)
 {
-    if (!reader->failed && reader->depth == 0 && reader->file->elements[OSM_NODE].count == 0)
-        return error_set(error, "not OpenStreetMap XML; `osmium cat FILE -o map.osm` converts a "
-                                "PBF or compressed file");
+    bool begun = reader->depth > 0 || reader->file->elements[OSM_NODE].count;
     if (!reader->failed)
-        error_set(error, "%s", XML_ErrorString(XML_GetErrorCode(reader->parser)));
+        error_set(error, "%s%s", XML_ErrorString(XML_GetErrorCode(reader->parser)),
+                  begun ? ""
+                        : ", so not OpenStreetMap XML; `osmium cat FILE -o map.osm` converts a PBF "
+                          "or compressed file");
     return error_prefix(error, "line %lu", XML_GetCurrentLineNumber(reader->parser));
 }
 

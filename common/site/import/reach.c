@@ -101,29 +101,56 @@ static void note_unusable(const Reach *reach)
                      pieces - MAX_NOTED_PIECES);
 }
 
-void reach_keep_usable(Drawing *drawing)
+static Reach reach_of(Drawing *drawing)
 {
-    g_autofree Indices *strokes_at = g_new0(Indices, drawing->corners.count);
-    g_autofree bool *usable = g_new0(bool, drawing->corners.count);
+    Reach reach = {drawing, g_new0(Indices, drawing->corners.count),
+                   g_new0(bool, drawing->corners.count)};
     for (uint32_t index = 0; index < drawing->strokes.count; index++) {
         Stroke *stroke = &drawing->strokes.items[index];
         stroke->from = drawing_corner(drawing, stroke->from);
         stroke->to = drawing_corner(drawing, stroke->to);
-        ARRAY_PUSH(&strokes_at[stroke->from], index);
-        ARRAY_PUSH(&strokes_at[stroke->to], index);
+        ARRAY_PUSH(&reach.strokes_at[stroke->from], index);
+        ARRAY_PUSH(&reach.strokes_at[stroke->to], index);
     }
-    Reach reach = {drawing, strokes_at, usable};
+    return reach;
+}
+
+static void reach_clear(Reach *reach)
+{
+    for (size_t corner = 0; corner < reach->drawing->corners.count; corner++)
+        ARRAY_CLEAR(&reach->strokes_at[corner]);
+    g_free(reach->strokes_at);
+    g_free(reach->usable);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reach, reach_clear)
+
+bool *reach_longest_piece(Drawing *drawing)
+{
+    g_auto(Reach) reach = reach_of(drawing);
+    g_autofree bool *seen = g_new0(bool, drawing->corners.count);
+    uint32_t longest = 0;
+    double longest_m = 0;
+    for (uint32_t corner = 0; corner < drawing->corners.count; corner++) {
+        double length_m = flood(&reach, corner, EITHER_WAY, seen);
+        longest = length_m > longest_m ? corner : longest;
+        longest_m = fmax(longest_m, length_m);
+    }
+    flood(&reach, longest, EITHER_WAY, reach.usable);
+    return g_steal_pointer(&reach.usable);
+}
+
+void reach_keep_usable(Drawing *drawing)
+{
+    g_auto(Reach) reach = reach_of(drawing);
     find_usable(&reach);
     note_unusable(&reach);
-
     ARRAY_EACH (spot, &drawing->spots)
-        if (spot->corner != SITE_NONE && strokes_at[spot->corner].count && !usable[spot->corner])
+        if (spot->corner != SITE_NONE && reach.strokes_at[spot->corner].count &&
+            !reach.usable[spot->corner])
             drawing_leave_out(drawing, spot, "its path is unreachable");
     size_t kept = 0;
     ARRAY_EACH (stroke, &drawing->strokes)
-        if (usable[stroke->from] && usable[stroke->to])
+        if (reach.usable[stroke->from] && reach.usable[stroke->to])
             drawing->strokes.items[kept++] = *stroke;
     drawing->strokes.count = kept;
-    for (size_t corner = 0; corner < drawing->corners.count; corner++)
-        ARRAY_CLEAR(&strokes_at[corner]);
 }

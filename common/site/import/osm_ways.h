@@ -1,0 +1,9 @@
+/* The ways of an OpenStreetMap area that visitors may walk, and the gates by which they come. */
+#pragma once
+
+#include "site/import/osm_area.h"
+
+/* Adds lines and gates to a drawing that has no spots yet. */
+bool osm_ways_draw(Drawing *drawing, const OsmFile *file, const OsmArea *area, Error *error);
+
+bool osm_bars_visitors(const OsmFile *file, const OsmElement *element);
