@@ -1,0 +1,212 @@
+#include "sim/concourse/plan.h"
+
+#include "base/stats.h"
+
+/* With nothing else to go by, a quiet hall. */
+#define GUESSED_PEOPLE_PER_M2 0.02
+
+enum { DOORSTEPS_PER_GATE = 512 };
+
+static const Drift known_site_level = {0.4F, HOUR_S}, guessed_site_level = {0.9F, 2 * HOUR_S};
+static const Drift gate_level = {0.4F, 30 * MINUTE_S};
+static const Drift gate_burst = {0.6F, 40}; /* a train, a lift or a traffic light */
+
+static void clear_lists(Indices *lists, size_t count)
+{
+    for (size_t i = 0; lists && i < count; i++)
+        ARRAY_CLEAR(&lists[i]);
+    g_free(lists);
+}
+
+static void plan_clear(void *memory)
+{
+    Plan *plan = memory;
+    clear_lists(plan->watchers, plan->floor.regions.count);
+    clear_lists(plan->flows, plan->site->places.count);
+    clear_lists(plan->doorsteps, plan->floor.gates.count);
+    floor_clear(&plan->floor);
+    usage_clear(&plan->usage);
+    demand_clear(&plan->demand);
+    g_free(plan->calibrations);
+    ARRAY_CLEAR(&plan->counters);
+    ARRAY_CLEAR(&plan->parameters);
+}
+
+const Plan *plan_ref(const Plan *plan)
+{
+    return g_atomic_rc_box_acquire((Plan *)plan);
+}
+
+void plan_unref(const Plan *plan)
+{
+    g_atomic_rc_box_release_full((Plan *)plan, plan_clear);
+}
+
+static bool read_drawing(Plan *plan, Error *error)
+{
+    if (!walking_rules_read(plan->site, &plan->rules, error) ||
+        !floor_read(&plan->floor, plan->site, &plan->rules, error))
+        return false;
+    usage_from_drawing(&plan->usage, plan->site, &plan->floor, &plan->rules);
+    return true;
+}
+
+bool plan_fit(const Site *site, const History *history, const FitOptions *options, Model *model,
+              Error *error)
+{
+    Plan plan = {.site = site};
+    bool ok = read_drawing(&plan, error) &&
+              usage_learn(&plan.usage, site, &plan.floor, history, options, error);
+    if (ok)
+        usage_save(&plan.usage, site, &plan.floor, model);
+    plan_clear(&plan);
+    return ok;
+}
+
+static void open_trodden_walls(Plan *plan)
+{
+    Floor *floor = &plan->floor;
+    for (size_t cell = 0; floor->walls && cell < grid_size(&floor->grid); cell++) {
+        Point at = grid_centre(&floor->grid, cell);
+        if (plan->usage.spots[grid_cell(&plan->usage.grid, (float)at.x_m, (float)at.y_m)].trodden >
+            0)
+            floor->walls[cell] = false;
+    }
+}
+
+/* The weight of the tracks that start in a cell of the floor, and the gate that they belong to. */
+static double starts_in(const Plan *plan, size_t cell, uint32_t *gate)
+{
+    Point at = grid_centre(&plan->floor.grid, cell);
+    float x_m = (float)at.x_m, y_m = (float)at.y_m;
+    float weight = sum_over_gaits(plan->usage.spots[grid_cell(&plan->usage.grid, x_m, y_m)].starts);
+    *gate = weight > 0 ? floor_nearest_gate(&plan->floor, x_m, y_m) : 0;
+    return floor_is_wall(&plan->floor, x_m, y_m) ? 1e-6 * weight : weight;
+}
+
+/* A systematic sample for each gate. One that is hidden behind another starts from its centre. */
+static void list_doorsteps(Plan *plan)
+{
+    const Floor *floor = &plan->floor;
+    double totals[FLOOR_MAX_GATES] = {0}, passed[FLOOR_MAX_GATES] = {0};
+    uint32_t gate;
+    for (size_t cell = 0; cell < grid_size(&floor->grid); cell++) {
+        double weight = starts_in(plan, cell, &gate);
+        totals[gate] += weight;
+    }
+    plan->doorsteps = g_new0(Indices, floor->gates.count);
+    for (uint32_t cell = 0; cell < grid_size(&floor->grid); cell++) {
+        double weight = starts_in(plan, cell, &gate);
+        passed[gate] += weight;
+        while (((double)plan->doorsteps[gate].count + 0.5) * totals[gate] <
+               passed[gate] * DOORSTEPS_PER_GATE)
+            ARRAY_PUSH(&plan->doorsteps[gate], cell);
+    }
+    for (gate = 0; gate < floor->gates.count; gate++)
+        if (plan->doorsteps[gate].count == 0)
+            ARRAY_PUSH(&plan->doorsteps[gate],
+                       (uint32_t)grid_cell(&floor->grid, floor->gates.items[gate].x_m,
+                                           floor->gates.items[gate].y_m));
+}
+
+static void wire_sensors(Plan *plan)
+{
+    plan->watchers = g_new0(Indices, plan->floor.regions.count);
+    plan->flows = g_new0(Indices, plan->site->places.count);
+    for (uint32_t s = 0; s < plan->site->sensors.count; s++) {
+        const Sensor *sensor = &plan->site->sensors.items[s];
+        if (sensor->kind == SENSOR_POSITION) {
+            plan->tracked_share = CLAMP(sensor->share, plan->tracked_share, 1);
+            continue;
+        }
+        ARRAY_PUSH(&plan->counters, s);
+        if (sensor->kind == SENSOR_FLOW)
+            ARRAY_PUSH(&plan->flows[sensor->from == SITE_OUTSIDE ? sensor->to : sensor->from], s);
+        else
+            ARRAY_EACH (region,
+                        floor_regions_of(&plan->floor, floor_area_of_sensor(plan->site, sensor)))
+                ARRAY_PUSH(&plan->watchers[*region], s);
+    }
+}
+
+static double stated_arrivals_per_h(const Plan *plan, size_t gate)
+{
+    return plan->site->places.items[plan->floor.gates.items[gate].place].arrivals_per_h;
+}
+
+static void list_parameters(Plan *plan)
+{
+    for (size_t gate = 0; gate < plan->floor.gates.count; gate++)
+        plan->demand_guessed |= plan->floor.gates.items[gate].entrance &&
+                                isnan(plan->usage.arrivals_per_h.items[gate]) &&
+                                isnan(stated_arrivals_per_h(plan, gate));
+    ARRAY_PUSH(&plan->parameters, plan->demand_guessed ? guessed_site_level : known_site_level);
+    for (size_t gate = 0; gate < plan->floor.gates.count; gate++) {
+        ARRAY_PUSH(&plan->parameters, gate_level);
+        ARRAY_PUSH(&plan->parameters, gate_burst);
+    }
+    for (size_t sensor = 0; sensor < plan->site->sensors.count; sensor++)
+        ARRAY_PUSH(&plan->parameters, plan->calibrations[sensor].bias_drift);
+}
+
+/* Symmetric, and of variance 1 exactly. */
+static void cast_bells(Plan *plan)
+{
+    const size_t count = G_N_ELEMENTS(plan->bells);
+    Random random = {0};
+    for (size_t i = 0; i < count; i++)
+        plan->bells[i] = i % 2 ? -plan->bells[i - 1] : (float)random_normal(&random);
+    float deviation = (float)sqrt(stats_moments(plan->bells, count).variance);
+    for (size_t i = 0; i < count; i++)
+        plan->bells[i] /= deviation;
+}
+
+static bool read_model(Plan *plan, const Model *model, Error *error)
+{
+    plan->calibrations = calibrations_read(plan->site, model, error);
+    return plan->calibrations && demand_read(&plan->demand, plan->site, model, error) &&
+           usage_load(&plan->usage, plan->site, &plan->floor, model, error);
+}
+
+Plan *plan_create(const Site *site, const Model *model, Error *error)
+{
+    Plan *plan = g_atomic_rc_box_new0(Plan);
+    plan->site = site;
+    if (!read_drawing(plan, error) || !read_model(plan, model, error)) {
+        plan_unref(plan);
+        return NULL;
+    }
+    if (!plan->rules.speeds_stated &&
+        plan->usage.speeds.mean_m_per_s > plan->rules.least_speed_m_per_s)
+        plan->rules.speeds = plan->usage.speeds;
+    open_trodden_walls(plan);
+    list_doorsteps(plan);
+    wire_sensors(plan);
+    list_parameters(plan);
+    cast_bells(plan);
+    return plan;
+}
+
+void plan_usual_arrivals(const Plan *plan, double time_s, float *per_s)
+{
+    const Floor *floor = &plan->floor;
+    DemandSlot slot = demand_slot_at(&plan->demand, time_s);
+    double guess_per_h = HOUR_S * GUESSED_PEOPLE_PER_M2 * floor->open_m2 / plan->usage.stay_s /
+                         (double)floor->gates.count;
+    for (size_t gate = 0; gate < floor->gates.count; gate++) {
+        double per_h = plan->usage.arrivals_per_h.items[gate];
+        if (isnan(per_h))
+            per_h = isnan(stated_arrivals_per_h(plan, gate))
+                        ? guess_per_h
+                        : demand_week(&plan->demand, gate)[slot.week_slot];
+        per_s[gate] = floor->gates.items[gate].entrance ? (float)(slot.factor * per_h / HOUR_S) : 0;
+    }
+}
+
+bool plan_watches(const Plan *plan, uint32_t sensor, uint32_t region)
+{
+    ARRAY_EACH (watcher, &plan->watchers[region])
+        if (*watcher == sensor)
+            return true;
+    return false;
+}

@@ -1,0 +1,60 @@
+/* All that never changes about a concourse. A twin and its forks share one, on any thread. */
+#pragma once
+
+#include "learn/calibration.h"
+#include "learn/demand.h"
+#include "sim/concourse/usage.h"
+
+enum { PLAN_BELL_BITS = 10 };
+
+typedef struct {
+    const Site *site;
+    WalkingRules rules; /* with the speeds that were learnt */
+    Floor floor;
+    Usage usage;
+    Demand demand;
+    Calibration *calibrations; /* [sensor] */
+
+    Indices *doorsteps; /* [gate]: cells of the floor, as often as people start from them */
+
+    Indices counters;  /* the sensors that count */
+    Indices *watchers; /* [region]: its occupancy and footfall sensors, ascending */
+    Indices *flows;    /* [place]: the flow sensors that start there, or come in there */
+
+    /* Each member's guess at today, as logarithms of factors; see plan_level and what follows. */
+    ARRAY(Drift) parameters;
+    bool demand_guessed; /* neither stated nor learnt */
+
+    double tracked_share;             /* of people, by the position sensor that sees most */
+    float bells[1 << PLAN_BELL_BITS]; /* normal numbers, for noise that costs a look-up */
+} Plan;
+
+Plan *plan_create(const Site *site, const Model *model, Error *error);
+const Plan *plan_ref(const Plan *plan);
+void plan_unref(const Plan *plan);
+
+bool plan_fit(const Site *site, const History *history, const FitOptions *options, Model *model,
+              Error *error);
+
+/* Each gate's usual arrivals at that time. */
+void plan_usual_arrivals(const Plan *plan, double time_s, float *per_s);
+
+enum { PLAN_SITE_LEVEL = 0 };
+
+static inline size_t plan_level(size_t gate)
+{
+    return 1 + 2 * gate;
+}
+
+static inline size_t plan_burst(size_t gate)
+{
+    return 2 + 2 * gate;
+}
+
+static inline size_t plan_bias(const Plan *plan, uint32_t sensor)
+{
+    return plan_level(plan->floor.gates.count) + sensor;
+}
+
+/* Whether an occupancy or footfall sensor sees the region. */
+bool plan_watches(const Plan *plan, uint32_t sensor, uint32_t region);

@@ -1,0 +1,214 @@
+/* What a concourse tells the world. */
+#include "sim/concourse/ensemble.h"
+
+/* A track that has left every member is shown for this many of its sensor's intervals more. */
+#define SHOWN_WHEN_LOST 5.0
+
+/* With fewer members than this on the floor, those who have left say where the track would be. */
+enum { FEWEST_PRESENT = 8 };
+
+typedef struct {
+    const Concourse *concourse;
+    float *census;
+    float *values; /* [member] */
+    Estimate *estimate;
+} Report;
+
+static EstimateRow *add_row(const Report *report, SubjectKind kind, uint32_t index,
+                            const char *subject, const char *quantity)
+{
+    return estimate_add(report->estimate, kind, index, subject, quantity, report->values,
+                        report->concourse->sim.members);
+}
+
+/* Doubles keep the sum exact where a site's coordinates are large. */
+static void rescale_row(EstimateRow *row, double scale, double offset)
+{
+    row->mean = scale * row->mean + offset;
+    for (int i = 0; i < ESTIMATE_QUANTILES; i++)
+        row->quantiles[i] = scale * row->quantiles[i] + offset;
+}
+
+static void report_zones(const Report *report)
+{
+    const Site *site = report->concourse->sim.site;
+    const Floor *floor = &report->concourse->plan->floor;
+    census_sum(report->concourse, report->census, SITE_NONE, report->values);
+    add_row(report, SUBJECT_SITE, 0, "site", "occupancy");
+    size_t first = report->estimate->rows.count;
+    for (uint32_t zone = 0; zone < site->zones.count; zone++) {
+        census_sum(report->concourse, report->census, zone, report->values);
+        add_row(report, SUBJECT_ZONE, zone, site->zones.items[zone].id, "occupancy");
+    }
+    for (uint32_t zone = 0; zone < site->zones.count; zone++) {
+        double open_m2 = 0;
+        ARRAY_EACH (region, floor_regions_of(floor, zone))
+            open_m2 += floor_region_m2(floor, &floor->regions.items[*region]);
+        if (open_m2 == 0)
+            continue;
+        EstimateRow density = report->estimate->rows.items[first + zone];
+        density.quantity = "density";
+        rescale_row(&density, 1 / open_m2, 0);
+        ARRAY_PUSH(&report->estimate->rows, density);
+    }
+}
+
+/* What the sensor would report now, noise included. */
+static void draw_readings(const Report *report, uint32_t s, Random *random)
+{
+    const Concourse *concourse = report->concourse;
+    const Sensor *sensor = &concourse->sim.site->sensors.items[s];
+    double now_s = concourse->sim.time_s;
+    census_read(concourse, report->census, s, now_s - sensor->interval_s, now_s, report->values);
+    for (float *value = report->values; value < report->values + concourse->sim.members; value++) {
+        double variance = calibration_variance(&concourse->plan->calibrations[s], *value) +
+                          *value * fmax(1 - sensor->share, 0);
+        *value = *value > 0 ? fmaxf(*value + (float)sqrt(variance) * random_bell(random), 0) : 0;
+    }
+}
+
+static void report_sensors(const Report *report, Detail detail)
+{
+    const Concourse *concourse = report->concourse;
+    Random random = random_stream(concourse->random.state, 0);
+    ARRAY_EACH (s, &concourse->plan->counters) {
+        const Sensor *sensor = &concourse->sim.site->sensors.items[*s];
+        if (detail & DETAIL_READINGS) {
+            draw_readings(report, *s, &random);
+            add_row(report, SUBJECT_SENSOR, *s, sensor->id, "reading");
+        }
+        if (detail & DETAIL_INNER) {
+            for (size_t member = 0; member < concourse->sim.members; member++)
+                report->values[member] = census_gain(concourse, *s, member) / (float)sensor->share;
+            add_row(report, SUBJECT_SENSOR, *s, sensor->id, "bias");
+        }
+    }
+}
+
+static void report_position(const Report *report, uint32_t track, int axis)
+{
+    const Concourse *concourse = report->concourse;
+    const Floor *floor = &concourse->plan->floor;
+    bool few = tracks_members_with(concourse, track) < FEWEST_PRESENT;
+    float lag_s = concourse_lag_s(concourse, concourse->sim.time_s);
+    for (size_t member = 0; member < concourse->sim.members; member++) {
+        Person person = concourse_person(concourse, track, member);
+        float at_m = axis ? person.y_m + lag_s * person.vy : person.x_m + lag_s * person.vx;
+        report->values[member] = person.present || few ? at_m : NAN;
+    }
+    rescale_row(add_row(report, SUBJECT_TRACK, track, concourse->roster.tracks.items[track].id,
+                        axis ? "y" : "x"),
+                1, axis ? floor->origin.y_m : floor->origin.x_m);
+}
+
+static void report_plans(const Report *report, uint32_t track)
+{
+    const Concourse *concourse = report->concourse;
+    const Floor *floor = &concourse->plan->floor;
+    const char *id = concourse->roster.tracks.items[track].id;
+    size_t members = concourse->sim.members, bound[FLOOR_MAX_GATES] = {0}, likeliest = 0;
+    for (size_t member = 0; member < members; member++) {
+        Person person = concourse_person(concourse, track, member);
+        report->values[member] = person.top_speed_m_per_s;
+        likeliest = ++bound[person.goal] > bound[likeliest] ? person.goal : likeliest;
+    }
+    add_row(report, SUBJECT_TRACK, track, id, "top_speed_m_per_s");
+
+    g_autofree char *quantity = g_strconcat(
+        "goal:", concourse->sim.site->places.items[floor->gates.items[likeliest].place].id, NULL);
+    for (size_t member = 0; member < members; member++)
+        report->values[member] =
+            concourse_person(concourse, track, member).goal == likeliest ? 1 : 0;
+    add_row(report, SUBJECT_TRACK, track, id, quantity);
+}
+
+static void report_tracks(const Report *report, Detail detail)
+{
+    const Sim *sim = &report->concourse->sim;
+    const Roster *roster = &report->concourse->roster;
+    for (uint32_t index = 0; index < roster->tracks.count; index++) {
+        const Track *track = &roster->tracks.items[index];
+        if (track->lost && roster->trackers[track->sensor].heard_s - track->fixed_s >
+                               SHOWN_WHEN_LOST * sim->site->sensors.items[track->sensor].interval_s)
+            continue;
+        report_position(report, index, 0);
+        report_position(report, index, 1);
+        if (detail & DETAIL_INNER)
+            report_plans(report, index);
+    }
+}
+
+void concourse_report(const Sim *sim, Detail detail, Estimate *estimate)
+{
+    g_autofree float *census = census_take((const Concourse *)sim, true);
+    g_autofree float *values = g_new(float, sim->members);
+    Report report = {(const Concourse *)sim, census, values, estimate};
+    report_zones(&report);
+    report_sensors(&report, detail);
+    if (detail & DETAIL_TRACKS)
+        report_tracks(&report, detail);
+}
+
+static void sense_positions(const Concourse *concourse, uint32_t s, Random *random,
+                            Observations *observations)
+{
+    const Site *site = concourse->sim.site;
+    const Sensor *sensor = &site->sensors.items[s];
+    float lag_s = concourse_lag_s(concourse, concourse->sim.time_s);
+    ARRAY_EACH (slot, &concourse->bundles.items[0].slots) {
+        Person person = slot_person(slot, 0);
+        if (!person.present || person.serial >= serials_seen(sensor->share))
+            continue;
+        Point at = {person.x_m + lag_s * person.vx + sensor->noise_m * random_normal(random),
+                    person.y_m + lag_s * person.vy + sensor->noise_m * random_normal(random)};
+        at = floor_on_site(&concourse->plan->floor, at);
+        Fix fix = {at.x_m, at.y_m, site->geographic, 0};
+        if (site->geographic)
+            projection_to_degrees(site->projection, at, &fix.y, &fix.x);
+        char id[16];
+        g_snprintf(id, sizeof id, "p%08x", person.serial);
+        observations_add(
+            observations,
+            (Observation){.time_s = concourse->sim.time_s, .sensor = s, .track = id, .fix = fix});
+    }
+}
+
+void concourse_sense(const Sim *sim, Random *random, Observations *observations)
+{
+    g_autofree float *census = census_take((const Concourse *)sim, true);
+    g_autofree float *values = g_new0(float, sim->members);
+    Report report = {(const Concourse *)sim, census, values, NULL};
+    for (uint32_t s = 0; s < sim->site->sensors.count; s++) {
+        if (!sim_sensor_is_due(&sim->site->sensors.items[s], sim->time_s))
+            continue;
+        if (sim->site->sensors.items[s].kind == SENSOR_POSITION) {
+            sense_positions(report.concourse, s, random, observations);
+            continue;
+        }
+        draw_readings(&report, s, random);
+        observations_add(observations,
+                         (Observation){.time_s = sim->time_s,
+                                       .sensor = s,
+                                       .value = (double)random_round(random, values[0])});
+    }
+}
+
+/* A track is a real person, so it is drawn anywhere in its region, and somewhere else each time. */
+void concourse_sketch(const Sim *sim, size_t most, Sketch *sketch)
+{
+    const Concourse *concourse = (const Concourse *)sim;
+    const Floor *floor = &concourse->plan->floor;
+    const Bundle *bundle = &concourse->bundles.items[0];
+    Random random = random_stream(concourse->random.state, bundle->random[0].state);
+    for (size_t index = bundle->slots.count; index-- > 0 && most > 0;) {
+        Person person = slot_person(&bundle->slots.items[index], 0);
+        const Region *region =
+            &floor->regions.items[floor_region_at(floor, person.x_m, person.y_m)];
+        if (!person.present || region->cells.count == 0)
+            continue;
+        Point at = index < bundle->tracks ? floor_draw_point(floor, region, &random)
+                                          : (Point){person.x_m, person.y_m};
+        ARRAY_PUSH(sketch, floor_on_site(floor, at));
+        most--;
+    }
+}

@@ -1,0 +1,83 @@
+/*
+ * How a floor is used: on a grid of about a metre, what people do there, given the gate that they
+ * are bound for. It starts as what the drawing suggests, which is the shortest way at an even pace.
+ * `throng fit` replaces that wherever it has seen enough people.
+ *
+ * Time passes in ticks of one second, so a velocity is also a step, and chances are per tick.
+ */
+#pragma once
+
+#include "learn/history.h"
+#include "learn/model.h"
+#include "sim/concourse/floor.h"
+
+/* People pass between neighbours in this list, except that a wait ends in ambling. */
+typedef enum { GAIT_WALKING, GAIT_AMBLING, GAIT_PAUSED, GAIT_WAITING, GAIT_COUNT } Gait;
+
+#define AMBLING_ABOVE_M_PER_S 0.15F
+#define WALKING_ABOVE_M_PER_S 0.6F
+#define PAUSE_S 6.0F /* after about this long, a pause has become a wait */
+
+/* One cell, for people with one goal. */
+typedef struct {
+    float aim_x, aim_y;     /* the velocity that walkers tend to, in their own top speeds */
+    float swerve_m_per_s;   /* the size of their random changes of velocity */
+    float mean_x, mean_y;   /* their usual velocity, in m/s */
+    float scatter;          /* the variance of each part of that */
+    float drift_x, drift_y; /* the usual velocity of those who amble */
+    float slow_chance, exit_chance;
+    float walkers, idlers, starts; /* weights: time spent here, and tracks begun here */
+} Course;
+
+/* One cell, for everyone. */
+typedef struct {
+    float hurry_chance, halt_chance;               /* of ambling */
+    float resume_chance;                           /* of a pause */
+    float stir_chance;                             /* of a wait */
+    float present[GAIT_COUNT], starts[GAIT_COUNT]; /* weights, as in a Course */
+    float trodden; /* 1 where people are known to walk, whatever the drawing says */
+} Spot;
+
+typedef struct {
+    Grid grid;
+    size_t goals;    /* the floor's gates; those that are no exit have no weight */
+    Course *courses; /* [cell][goal] */
+    Spot *spots;     /* [cell] */
+    double pull;     /* the share of the gap between velocity and aim that closes in a tick */
+    Speeds speeds;
+    double stay_s;
+    Doubles arrivals_per_h; /* [gate]; NAN where unknown */
+} Usage;
+
+void usage_from_drawing(Usage *usage, const Site *site, const Floor *floor,
+                        const WalkingRules *rules);
+void usage_clear(Usage *usage);
+
+/* Each changes a usage made from the drawing. */
+bool usage_learn(Usage *usage, const Site *site, const Floor *floor, const History *history,
+                 const FitOptions *options, Error *error);
+bool usage_load(Usage *usage, const Site *site, const Floor *floor, const Model *model,
+                Error *error);
+
+void usage_save(const Usage *usage, const Site *site, const Floor *floor, Model *model);
+
+/* One number of every Course or Spot. Its item i, of `layers` to a cell, is values[i * stride]. */
+typedef struct {
+    float *values;
+    size_t stride, layers;
+} Field;
+
+#define COURSE_FIELD(usage, name)                                                                  \
+    ((Field){&(usage)->courses->name, sizeof(Course) / sizeof(float), (usage)->goals})
+#define SPOT_FIELD(usage, name) ((Field){&(usage)->spots->name, sizeof(Spot) / sizeof(float), 1})
+
+static inline float *field_at(Field field, size_t cell, size_t layer)
+{
+    return field.values + (cell * field.layers + layer) * field.stride;
+}
+
+static inline float sum_over_gaits(const float *weights)
+{
+    return weights[GAIT_WALKING] + weights[GAIT_AMBLING] + weights[GAIT_PAUSED] +
+           weights[GAIT_WAITING];
+}
