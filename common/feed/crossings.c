@@ -1,6 +1,6 @@
 #include "feed/crossings.h"
 
-#include <math.h>
+#include "base/stats.h"
 
 #define TILED_SHARE 0.9
 #define VISIT_GAP_S (1.0 * HOUR_S) /* a track that is lost for longer begins another visit */
@@ -34,6 +34,16 @@ static int compare_tracks(const void *a, const void *b)
                      (*(const Observation *const *)b)->track);
 }
 
+/* People come into view and leave it between fixes: on average, half a fix before and after. */
+static void extend_ends(Visits *visits, size_t first_visit, double half_period_s)
+{
+    for (size_t i = first_visit; i < visits->list.count; i++) {
+        const Visit *visit = &visits->list.items[i];
+        visits->stops.items[visit->first_stop].arrive_s -= half_period_s;
+        visits->stops.items[visit->first_stop + visit->stop_count - 1].leave_s += half_period_s;
+    }
+}
+
 void crossings_find_visits(const Site *site, const Observations *tracks, Visits *visits)
 {
     ARRAY(const Observation *) fixes = {0};
@@ -42,7 +52,7 @@ void crossings_find_visits(const Site *site, const Observations *tracks, Visits 
             ARRAY_PUSH(&fixes, fix);
     ARRAY_SORT(&fixes, compare_tracks);
 
-    const Observation *last = NULL;
+    size_t first_visit = visits->list.count; Floats periods_s = {0}; const Observation *last = NULL;
     ARRAY_EACH (each, &fixes) {
         const Observation *fix = *each;
         bool goes_on =
@@ -58,7 +68,8 @@ void crossings_find_visits(const Site *site, const Observations *tracks, Visits 
             visits_begin(visits, fix->track);
         if (place != before)
             visits_add_stop(visits, (VisitStop){place, crossed_s, fix->time_s});
-        last = fix;
-    }
-    ARRAY_CLEAR(&fixes);
+        if (goes_on) ARRAY_PUSH(&periods_s, (float)(fix->time_s - last->time_s));
+last = fix; }
+if (periods_s.count) extend_ends(visits, first_visit, stats_median(periods_s.items, periods_s.count) / 2);
+ARRAY_CLEAR(&periods_s); ARRAY_CLEAR(&fixes);
 }

@@ -14,6 +14,7 @@
 /* Departures are logarithms for counts well above this, and linear below it. */
 #define SMALL_COUNT 3.0
 #define POISSON_DISPERSION 1.1 /* of counted arrivals, the sensor's own noise included */
+#define ROUGH_NOISE 0.1
 #define OUTLIER_SD 4.0
 #define LEVEL_TIME_S (20.0 * HOUR_S)
 
@@ -33,7 +34,7 @@ typedef struct {
     Grid grid;
     const float *arrivals;
     DemandSlot *slots; /* [tick] */
-    float *departures; /* [gate][tick]; 0 where the weight is */
+    float *departures; /* [gate][tick] */
     float *noises;     /* [gate][tick]: the variance that counting alone gives a departure */
     float *weights;    /* [gate][tick] */
 } Departures;
@@ -111,8 +112,8 @@ static void measure_gate(Departures *all, size_t gate)
             volatility[slot] = (float)pow(typical_sd(all, gate, slot) / sd, VOLATILITY_POWER);
         demand->gates.items[gate] =
             (DemandGate){demand->gates.items[gate].place, {0}, {[SCALE_SPELL] = (float)sd}};
-        follow_history(all, gate);
-    }
+        follow_history(all, gate); }
+double sum = 0, weight = 1e-30;
     for (size_t tick = 0; tick < all->grid.ticks; tick++) {
         size_t cell = gate * all->grid.ticks + tick;
         float scale = volatility[all->slots[tick].day_slot];
@@ -121,7 +122,9 @@ static void measure_gate(Departures *all, size_t gate)
         float most = (float)(OUTLIER_SD * sqrt(variance));
         all->departures[cell] = CLAMP(all->departures[cell] / scale, -most, most);
         all->weights[cell] = (float)(sd * sd / variance);
-    }
+sum += all->weights[cell] * all->departures[cell]; weight += all->weights[cell]; }
+/* Logarithms of counts fall short on average, which would pass for a lasting departure. */
+for (size_t tick = 0; tick < all->grid.ticks; tick++) all->departures[gate * all->grid.ticks + tick] -= (float)(sum / weight);
 }
 
 typedef struct {
@@ -158,7 +161,8 @@ static Covariances own_covariances(const Departures *all, size_t gate)
             noise += (double)weights[tick] * weights[tick] * noises[tick];
             weight += (double)weights[tick] * weights[tick];
         }
-    own.values[0] = fmax(own.values[0] - noise / weight, 0);
+    /* Where counting noise is large, what is left after taking it away is too rough to use. */
+own.values[0] = noise / weight < ROUGH_NOISE ? fmax(own.values[0] - noise / weight, 0) : NAN;
     return own;
 }
 
@@ -199,7 +203,7 @@ static void choose_time_scales(Demand *demand, double tick_s, const Covariances 
     for (size_t gate = 0; gate < demand->gates.count; gate++)
         for (size_t i = 0; i < LAGS; i++)
             mean.values[i] +=
-                isnan(own[gate].values[0]) ? 0 : own[gate].values[i] / (own[gate].values[0] + 0.01);
+                isnan(own[gate].values[1]) ? 0 : own[gate].values[i] / (fabs(own[gate].values[1]) + 0.05);
     double least = INFINITY, variances[DEMAND_SCALES];
     double level_s = fmax(LEVEL_TIME_S, 16 * tick_s);
     for (int burst = 1; burst <= 16; burst *= 2)
