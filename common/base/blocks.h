@@ -30,6 +30,9 @@ typedef struct {
     uint32_t row;
     double value;
     double variance; /* above 0; INFINITY has the reading ignored */
+    /* For a count, the size of one person on the row's scale: counts have longer tails than normal.
+     */
+    double unit;
     uint32_t sensor; /* whose it is, for judging sensors; UINT32_MAX is a head count */
     /*
      * 0, or a small number that names a series of readings, taken at like intervals, whose links

@@ -52,7 +52,9 @@ void crossings_find_visits(const Site *site, const Observations *tracks, Visits 
             ARRAY_PUSH(&fixes, fix);
     ARRAY_SORT(&fixes, compare_tracks);
 
-    size_t first_visit = visits->list.count; Floats periods_s = {0}; const Observation *last = NULL;
+    size_t first_visit = visits->list.count;
+    Floats periods_s = {0};
+    const Observation *last = NULL;
     ARRAY_EACH (each, &fixes) {
         const Observation *fix = *each;
         bool goes_on =
@@ -68,8 +70,12 @@ void crossings_find_visits(const Site *site, const Observations *tracks, Visits 
             visits_begin(visits, fix->track);
         if (place != before)
             visits_add_stop(visits, (VisitStop){place, crossed_s, fix->time_s});
-        if (goes_on) ARRAY_PUSH(&periods_s, (float)(fix->time_s - last->time_s));
-last = fix; }
-if (periods_s.count) extend_ends(visits, first_visit, stats_median(periods_s.items, periods_s.count) / 2);
-ARRAY_CLEAR(&periods_s); ARRAY_CLEAR(&fixes);
+        if (goes_on)
+            ARRAY_PUSH(&periods_s, (float)(fix->time_s - last->time_s));
+        last = fix;
+    }
+    if (periods_s.count)
+        extend_ends(visits, first_visit, stats_median(periods_s.items, periods_s.count) / 2);
+    ARRAY_CLEAR(&periods_s);
+    ARRAY_CLEAR(&fixes);
 }

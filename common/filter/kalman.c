@@ -7,10 +7,13 @@
 #include "base/vector.h"
 
 /* The most steps that a remembered correlation averages over. */
-#define MEMORY_STEPS 100.0F
+#define MEMORY_STEPS 10.0F
 
 /* A departure from memory of this many standard errors is believed by half. */
-#define HALF_BELIEVED_ERRORS 3.0F
+#define HALF_BELIEVED_ERRORS 6.0F
+
+/* Chance correlations between slow quantities last too, so one of this many errors is halved. */
+#define HALVED_ERRORS 1.7F
 
 /* What one reading does to its own row; linked rows follow it by regression. */
 typedef struct {
@@ -73,7 +76,8 @@ static float recall(float sampled, size_t members, float *remembered, float *wei
 
     *weight = fminf(*weight + 1, MEMORY_STEPS);
     *remembered += departure / (*weight + 2);
-    return *remembered + belief * (sampled - *remembered);
+    float best = *remembered + belief * (sampled - *remembered);
+    return best * best * best / (best * best + HALVED_ERRORS * HALVED_ERRORS / (float)members);
 }
 
 static SeriesMemory *memory_of(Kalman *kalman, const Blocks *blocks, const BlockReading *reading)

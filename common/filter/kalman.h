@@ -5,8 +5,8 @@
  *
  * An ensemble of n members shows chance correlations of about 1 / sqrt(n). Over thousands of
  * readings they drag the state about and drain its spread. For a series of readings, the update
- * therefore uses each correlation's average over earlier steps, and departs from that only as far
- * as the present ensemble disagrees by more than chance.
+ * therefore uses each correlation's average over the last few steps, unless the present ensemble
+ * disagrees by far more than chance, and shrinks towards 0 those that are no larger than chance.
  */
 #pragma once
 

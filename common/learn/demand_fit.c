@@ -112,8 +112,9 @@ static void measure_gate(Departures *all, size_t gate)
             volatility[slot] = (float)pow(typical_sd(all, gate, slot) / sd, VOLATILITY_POWER);
         demand->gates.items[gate] =
             (DemandGate){demand->gates.items[gate].place, {0}, {[SCALE_SPELL] = (float)sd}};
-        follow_history(all, gate); }
-double sum = 0, weight = 1e-30;
+        follow_history(all, gate);
+    }
+    double sum = 0, weight = 1e-30;
     for (size_t tick = 0; tick < all->grid.ticks; tick++) {
         size_t cell = gate * all->grid.ticks + tick;
         float scale = volatility[all->slots[tick].day_slot];
@@ -122,9 +123,12 @@ double sum = 0, weight = 1e-30;
         float most = (float)(OUTLIER_SD * sqrt(variance));
         all->departures[cell] = CLAMP(all->departures[cell] / scale, -most, most);
         all->weights[cell] = (float)(sd * sd / variance);
-sum += all->weights[cell] * all->departures[cell]; weight += all->weights[cell]; }
-/* Logarithms of counts fall short on average, which would pass for a lasting departure. */
-for (size_t tick = 0; tick < all->grid.ticks; tick++) all->departures[gate * all->grid.ticks + tick] -= (float)(sum / weight);
+        sum += all->weights[cell] * all->departures[cell];
+        weight += all->weights[cell];
+    }
+    /* Logarithms of counts fall short on average, which would pass for a lasting departure. */
+    for (size_t tick = 0; tick < all->grid.ticks; tick++)
+        all->departures[gate * all->grid.ticks + tick] -= (float)(sum / weight);
 }
 
 typedef struct {
@@ -162,7 +166,7 @@ static Covariances own_covariances(const Departures *all, size_t gate)
             weight += (double)weights[tick] * weights[tick];
         }
     /* Where counting noise is large, what is left after taking it away is too rough to use. */
-own.values[0] = noise / weight < ROUGH_NOISE ? fmax(own.values[0] - noise / weight, 0) : NAN;
+    own.values[0] = noise / weight < ROUGH_NOISE ? fmax(own.values[0] - noise / weight, 0) : NAN;
     return own;
 }
 
@@ -202,8 +206,9 @@ static void choose_time_scales(Demand *demand, double tick_s, const Covariances 
     Covariances mean = {{0}};
     for (size_t gate = 0; gate < demand->gates.count; gate++)
         for (size_t i = 0; i < LAGS; i++)
-            mean.values[i] +=
-                isnan(own[gate].values[1]) ? 0 : own[gate].values[i] / (fabs(own[gate].values[1]) + 0.05);
+            mean.values[i] += isnan(own[gate].values[1])
+                                  ? 0
+                                  : own[gate].values[i] / (fabs(own[gate].values[1]) + 0.05);
     double least = INFINITY, variances[DEMAND_SCALES];
     double level_s = fmax(LEVEL_TIME_S, 16 * tick_s);
     for (int burst = 1; burst <= 16; burst *= 2)

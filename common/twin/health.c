@@ -11,6 +11,9 @@
 #define WITNESS_FACTOR 5.0    /* a witness vouches for surprises up to this many times its own */
 #define WITNESS_INTERVALS 3.0 /* and does so for this long */
 
+/* Until a sensor and the model have agreed this often, it is the model that is in doubt. */
+#define PROVING_READINGS 10
+
 #define WILDNESS_READINGS 8.0 /* wildness is the share of wild ones among about this many */
 #define WILD_ABOVE 0.3
 #define RECOVERED_BELOW 0.1
@@ -30,13 +33,14 @@
 
 typedef struct {
     SensorHealth shown;
-    bool in_service;
+    uint64_t in_service; /* wide, so that a snapshot holds no padding */
     double usual_wait_s; /* between deliveries, so that a prompt sensor is missed sooner */
     double heard_s;
     double peak;     /* the largest reading that was believed */
     double wildness; /* 0 to 1 */
     double repeats_since_s, repeat_evidence;
     uint64_t repeats;
+    uint64_t agreements;          /* readings that were no surprise */
     double surprise, surprised_s; /* its newest one that could bear witness */
 } Record;
 
@@ -160,8 +164,8 @@ static Miss measure(const Blocks *blocks, const BlockReading *reading)
 {
     Moments predicted = stats_moments(blocks_row(blocks, reading->row), blocks->members);
     double miss = reading->value - predicted.mean;
-    return (Miss){miss, predicted.variance,
-                  fabs(miss) / sqrt(predicted.variance + reading->variance)};
+    double variance = predicted.variance + reading->variance + reading->unit * fabs(miss);
+    return (Miss){miss, predicted.variance, fabs(miss) / sqrt(variance)};
 }
 
 static bool is_count(const Health *health, const BlockReading *reading)
@@ -212,7 +216,8 @@ static double believable_surprise(const Health *health, uint32_t sensor, const W
     const Record *record = &health->records[sensor];
     bool unopposed = record->shown.last_value == 0
                          ? !others_are_busy(health, sensor)
-                         : !coverage->has_witnesses && is_plausible(health, sensor);
+                         : (!coverage->has_witnesses || record->agreements < PROVING_READINGS) &&
+                               is_plausible(health, sensor);
     if (unopposed)
         return INFINITY;
     return fmax(ORDINARY_SURPRISE,
@@ -234,13 +239,16 @@ static void judge(Health *health, BlockReading *reading, Miss miss, double belie
                           : record->shown.state == SENSOR_WILD ? pow(1 - record->wildness, 4)
                                                                : 1;
     record->shown.rejected += stuck || wild;
+    record->agreements += miss.surprise <= ORDINARY_SURPRISE && record->shown.last_value > 0;
 
     if (stuck || wild) {
         reading->variance = INFINITY;
         return;
     }
     if (miss.surprise > believable)
-        reading->variance = pow(miss.miss / believable, 2) - miss.spread_variance;
+        reading->variance =
+            (reading->variance + miss.spread_variance) * pow(miss.surprise / believable, 2) -
+            miss.spread_variance;
     else
         record->peak = fmax(record->peak, record->shown.last_value);
     if (record->shown.trust < 1)

@@ -101,7 +101,7 @@ Conditions venue_conditions(const Venue *venue, const Conditions *shared, size_t
     float site_dwell = venue_parameter(venue, layout->site_dwell)[member];
     float most_appeal = -G_MAXFLOAT;
     for (size_t place = 0; place < places; place++) {
-        const GroupLayout *group = &layout->groups.items[layout->places[place].group];
+        const GroupLayout *group = layout_group_of(layout, place);
         dwell_factor[place] = *shared->dwell_factor *
                               factor_of(site_dwell + venue_parameter(venue, group->dwell)[member]);
         acceptance[place] = venue_parameter(venue, group->appeal)[member] +

@@ -9,18 +9,6 @@
 #include "learn/habits_fit.h"
 #include "sim/venue/venue.h"
 
-/* What is left uncertain about today, once habits rest on recorded journeys or on counts. */
-static void narrow_drifts(VenueFit *fit)
-{
-    Habits *habits = &fit->habits;
-    bool journeys = fit->journeys.stops.count > 0;
-    habits->site_dwell = (Drift){journeys ? 0.1F : 0.15F, DAY_S};
-    habits->group_dwell = (Drift){journeys ? 0.15F : 0.25F, DAY_S / 2.0F};
-    habits->group_appeal = (Drift){0.3F, DAY_S / 2.0F};
-    habits->place_appeal = (Drift){0.3F, DAY_S};
-    habits->leaving = (Drift){journeys ? 0.15F : 0.3F, 6 * HOUR_S};
-}
-
 static void venue_fit_clear(VenueFit *fit)
 {
     routes_free(fit->routes);
@@ -98,7 +86,7 @@ static bool fit_all(VenueFit *fit, Error *error)
     if (!fit->census)
         fit_inner_sensors(fit, &yield);
     demand_fit(&fit->demand, fit->grid, fit->arrivals);
-    narrow_drifts(fit);
+    fit_model_error(fit, &yield);
     return true;
 }
 

@@ -66,5 +66,8 @@ float *fit_gate_series(const VenueFit *fit, bool entering);
 /* fit_arrivals.c. False if nothing in the history tells of arrivals. */
 bool fit_arrivals(VenueFit *fit, const Yield *yield);
 
+/* fit_error.c: how far a day may differ from the habits. */
+void fit_model_error(VenueFit *fit, const Yield *yield);
+
 /* fit_counts.c: habits from counts alone. */
 bool fit_habits_to_counts(VenueFit *fit, Error *error);

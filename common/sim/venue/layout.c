@@ -89,6 +89,8 @@ static void number_rows(Layout *layout)
     ARRAY_PUSH(&layout->block_sizes, 1);
     for (uint32_t block = BLOCK_SITE; block < BLOCK_FIRST_GROUP + layout->groups.count; block++) {
         uint32_t first_row = row;
+        if (block >= BLOCK_FIRST_GROUP)
+            layout->groups.items[block - BLOCK_FIRST_GROUP].row = row++;
         for (uint32_t place = 0; place < layout->site->places.count; place++)
             if (block_of_place(layout, place) == block)
                 layout->places[place].row = row++;

@@ -4,7 +4,7 @@
  * All members share it, and it never changes once made.
  *
  * Block 0 is the total of people, block 1 the site-wide parameters, and then comes a block for
- * each group: its places' people, its parameters, and the readings of its sensors.
+ * each group: its people, its places' people, its parameters, and the readings of its sensors.
  */
 #pragma once
 
@@ -31,7 +31,7 @@ typedef struct {
 } PlaceLayout;
 
 typedef struct {
-    uint32_t appeal, dwell;
+    uint32_t row, appeal, dwell;
 } GroupLayout;
 
 typedef struct {
@@ -62,6 +62,11 @@ Layout *layout_create(const Site *site, const Model *model, const Ways *ways, co
                       Error *error);
 Layout *layout_ref(Layout *layout);
 void layout_unref(Layout *layout);
+
+static inline const GroupLayout *layout_group_of(const Layout *layout, size_t place)
+{
+    return &layout->groups.items[layout->places[place].group];
+}
 
 static inline uint32_t layout_gate_drift(const Layout *layout, size_t gate, DemandScale scale)
 {

@@ -7,6 +7,7 @@
 
 /* The usual dwell, appeal and bias follow their estimates over about this much observed time. */
 #define FOLLOWING_S (7.0 * DAY_S)
+#define FIRST_FOLLOWING_S (12.0 * HOUR_S) /* with no experience */
 
 /* A drift that lasts longer than this holds its news itself, and the usual rates need not. */
 #define LASTING_S (2.0F * DAY_S)
@@ -89,10 +90,12 @@ static void note_demand(Venue *venue, double span_s)
 
 static void follow_parameters(Venue *venue, double span_s)
 {
+    double following_s =
+        fmin(FOLLOWING_S, venue->demand.experience_days * DAY_S + FIRST_FOLLOWING_S);
     for (size_t p = 0; p < venue->layout->parameters.count; p++)
         if (venue->layout->parameters.items[p].learnt) {
             double mean = stats_moments(venue_parameter(venue, p), venue->sim.members).mean;
-            venue->usual[p] += (float)((mean - venue->usual[p]) * span_s / FOLLOWING_S);
+            venue->usual[p] += (float)((mean - venue->usual[p]) * fmin(span_s / following_s, 1));
         }
 }
 
@@ -140,7 +143,7 @@ static void remember_habits(const Venue *venue, Model *model)
     const float *usual = venue->usual;
     g_auto(Habits) habits = habits_copy(&venue->ways->habits);
     ARRAY_EACH (situation, &habits.situations) {
-        const GroupLayout *group = &layout->groups.items[layout->places[situation->place].group];
+        const GroupLayout *group = layout_group_of(layout, situation->place);
         for (int step = 0; step <= DWELL_STEPS; step++)
             situation->dwell_s[step] *= expf(usual[layout->site_dwell] + usual[group->dwell]);
         float leaving = situation->leave_chance * expf(usual[layout->leaving]);

@@ -13,6 +13,9 @@
 typedef struct {
     double from_s, to_s; /* equal for a level */
     double value;        /* NAN if the sensor has no reading in this step */
+    double covered_s;    /* by its readings in this step */
+    uint64_t revised;    /* whether the value replaces one given before; wide, so that there is no
+                            padding */
     double newest_s;     /* the end of the newest reading that it ever had */
 } Window;
 
@@ -82,12 +85,19 @@ void venue_apply_bias(const Venue *venue, uint32_t sensor, float *counts);
 /* What the sensor would report now, noise included. */
 void venue_draw_readings(const Venue *venue, uint32_t sensor, Random *random, float *readings);
 
-/* assimilate.c */
+/* present.c */
 size_t venue_present(Sim *sim, const Observation *observations, size_t count, Blocks *blocks);
-void venue_absorb(Sim *sim, const Blocks *blocks);
+/*
+ * Adds the people who passed each flow sensor in its window, times `sign`, to the sums on either
+ * side. The filter sees the sums without them, so that this part of the books is exact.
+ */
+void venue_book_flows(const Venue *venue, const Blocks *blocks, float sign);
 /* Readings are filtered on a scale of their own, on which their errors are nearer to normal. */
 double venue_to_row(const Sensor *sensor, double reading);
 double venue_from_row(const Sensor *sensor, double value);
+
+/* absorb.c */
+void venue_absorb(Sim *sim, const Blocks *blocks);
 
 /* widen.c */
 void venue_widen(Sim *sim, Blocks *blocks, const Indices *surprising_readings);

@@ -26,6 +26,15 @@ static void spread(const Widening *widening, uint32_t row, double change)
         values[member] += (float)change * widening->shares[member];
 }
 
+/* Adds people to a place's own row, and unless a flow's books do it, to the sums above it. */
+static void spread_at(const Widening *widening, uint32_t place, double people, double unbooked)
+{
+    const Layout *layout = widening->venue->layout;
+    spread(widening, layout->places[place].row, people);
+    spread(widening, layout_group_of(layout, place)->row, unbooked);
+    spread(widening, ROW_TOTAL, unbooked);
+}
+
 /* Adds people to some places, or with NULL to all, in proportion to those there. */
 static void spread_people(const Widening *widening, const Indices *places, double people)
 {
@@ -35,16 +44,11 @@ static void spread_people(const Widening *widening, const Indices *places, doubl
     double sum = 0;
     for (size_t i = 0; i < count; i++)
         sum += fmax(mean_of(widening, layout->places[places ? places->items[i] : i].row), least);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t row = layout->places[places ? places->items[i] : i].row;
-        spread(widening, row, people * fmax(mean_of(widening, row), least) / sum);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t place = places ? places->items[i] : i;
+        double share = fmax(mean_of(widening, layout->places[place].row), least) / sum;
+        spread_at(widening, place, people * share, people * share);
     }
-    spread(widening, ROW_TOTAL, people);
-}
-
-static void spread_at(const Widening *widening, uint32_t place, double people)
-{
-    spread_people(widening, &(Indices){&place, 1, 1}, people);
 }
 
 static void spread_demand(const Widening *widening, uint32_t place, double log_ratio)
@@ -57,10 +61,11 @@ static void spread_demand(const Widening *widening, uint32_t place, double log_r
                    log_ratio);
 }
 
-static void spread_dwell(const Widening *widening, double log_ratio)
+static void spread_haste(const Widening *widening, double log_ratio)
 {
     const Layout *layout = widening->venue->layout;
-    spread(widening, layout->parameters.items[layout->leaving].row, -log_ratio);
+    spread(widening, layout->parameters.items[layout->leaving].row, log_ratio / 2);
+    spread(widening, layout->parameters.items[layout->site_dwell].row, -log_ratio / 2);
 }
 
 /* The share of those who passed in the window who are still about. */
@@ -71,30 +76,52 @@ static double still_here(const Venue *venue, uint32_t sensor)
     return exp(-ago_s / (venue->layout->mean_visit_s + 1));
 }
 
-static void widen_for_sensor(const Widening *widening, uint32_t s, double people, double log_ratio)
+/* People who turn up inside came from elsewhere on the site if its gates are all counted. */
+static void spread_source(const Widening *widening, double people, double log_ratio)
 {
-    const Venue *venue = widening->venue;
-    const Sensor *sensor = &venue->sim.site->sensors.items[s];
-    uint32_t place = sensor->kind == SENSOR_FLOW ? sensor->to : sensor->place;
-    if (sensor->to == SITE_OUTSIDE) {
-        spread_people(widening, NULL, -people * still_here(venue, s));
-        spread_dwell(widening, -log_ratio);
-        return;
-    }
-    if (sensor->kind == SENSOR_OCCUPANCY)
-        spread_people(widening, &venue->layout->sensors[s].view.places, people);
-    else
-        spread_at(widening, place, people * still_here(venue, s));
-
-    bool at_entry =
-        sensor->from == SITE_OUTSIDE ||
-        (sensor->kind == SENSOR_FOOTFALL && venue->layout->places[place].gate != SITE_NONE);
-    if (at_entry)
-        spread_demand(widening, place, log_ratio);
-    else if (venue->layout->sealed)
-        spread_people(widening, NULL, -people * still_here(venue, s));
+    if (widening->venue->layout->sealed)
+        spread_people(widening, NULL, -people);
     else
         spread_demand(widening, SITE_NONE, log_ratio);
+}
+
+/* The books will move them across the counter; this is where they came from, and went. */
+static void widen_for_flow(const Widening *widening, uint32_t s, double people, double log_ratio)
+{
+    const Sensor *sensor = &widening->venue->layout->site->sensors.items[s];
+    double staying = people * still_here(widening->venue, s);
+    if (sensor->from == SITE_OUTSIDE) {
+        spread_at(widening, sensor->to, staying, staying - people);
+        spread_demand(widening, sensor->to, log_ratio);
+        return;
+    }
+    spread_at(widening, sensor->from, 0, people);
+    if (sensor->to == SITE_OUTSIDE) {
+        spread_people(widening, NULL, -staying);
+        spread_haste(widening, log_ratio);
+    } else {
+        spread_at(widening, sensor->to, staying, staying - people);
+        spread_source(widening, staying, log_ratio);
+    }
+}
+
+static void widen_for_sensor(const Widening *widening, uint32_t s, double people, double log_ratio)
+{
+    const Layout *layout = widening->venue->layout;
+    const Sensor *sensor = &layout->site->sensors.items[s];
+    double staying = people * still_here(widening->venue, s);
+    if (sensor->kind == SENSOR_FLOW) {
+        widen_for_flow(widening, s, people, log_ratio);
+    } else if (sensor->kind == SENSOR_OCCUPANCY) {
+        spread_source(widening, staying, log_ratio);
+        spread_people(widening, &layout->sensors[s].view.places, staying);
+    } else {
+        spread_at(widening, sensor->place, staying, staying);
+        if (layout->places[sensor->place].gate != SITE_NONE)
+            spread_demand(widening, sensor->place, log_ratio);
+        else
+            spread_source(widening, staying, log_ratio);
+    }
 }
 
 static void widen_for(const Widening *widening, BlockReading *reading)

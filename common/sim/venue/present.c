@@ -1,0 +1,242 @@
+/* Shows a venue and its readings to a filter, as blocks. */
+#include <math.h>
+#include <string.h>
+
+#include "base/stats.h"
+#include "sim/venue/venue.h"
+
+/* Added to a footfall before its logarithm is taken, so that quiet hours do not dominate. */
+#define FOOTFALL_OFFSET 3.0
+
+/* Staff who count heads are out by about this much. */
+#define HEAD_COUNT_NOISE 0.3
+#define HEAD_COUNT_RELATIVE_NOISE 0.02
+
+/* A guess at the crowd's size is replaced once this many were seen or expected, if it is far out.
+ */
+#define SIZING_PEOPLE 20.0
+#define LEAST_SIZING 0.2
+#define MOST_SIZING 100.0
+#define FAIR_GUESS_RATIO 2.5
+
+/* A device may revise a count by up to this many times itself, and a few people more. */
+#define MOST_REVISION 5.0
+
+/* Footfall is skewed, and tells of demand. Flows and levels add up, and must stay linear. */
+double venue_to_row(const Sensor *sensor, double reading)
+{
+    return sensor->kind == SENSOR_FOOTFALL ? log(fmax(reading, 0) + FOOTFALL_OFFSET) : reading;
+}
+
+double venue_from_row(const Sensor *sensor, double value)
+{
+    return sensor->kind == SENSOR_FOOTFALL ? exp(fmin(value, 20)) - FOOTFALL_OFFSET : value;
+}
+
+static void add_to_window(Window *window, const Observation *reading, double span_s)
+{
+    bool first = isnan(window->value) || span_s == 0;
+    if (reading->corrects && !first && reading->time_s > window->from_s) {
+        window->value += reading->value - reading->replaced_value;
+        return;
+    }
+    window->from_s = fmin(reading->time_s - span_s, first ? INFINITY : window->from_s);
+    window->to_s = reading->time_s;
+    window->value = reading->value + (first ? 0 : window->value);
+    window->covered_s += span_s;
+    window->newest_s = fmax(window->newest_s, reading->time_s);
+    window->revised = reading->corrects &&
+                      reading->value < MOST_REVISION * (reading->replaced_value + MOST_REVISION);
+}
+
+/*
+ * A sensor has one row, so a batch of its readings becomes one long reading. Gaps in the batch are
+ * taken to be like the rest of it. Of several levels, the newest says it all.
+ */
+static size_t gather_windows(Venue *venue, const Observation *observations, size_t count)
+{
+    const Site *site = venue->sim.site;
+    double now_s = venue->sim.time_s;
+    for (size_t s = 0; s < site->sensors.count; s++) {
+        double newest_s = venue->windows[s].newest_s;
+        venue->windows[s] =
+            (Window){.from_s = fmax(newest_s, now_s - site->sensors.items[s].interval_s),
+                     .to_s = now_s,
+                     .value = NAN,
+                     .newest_s = newest_s};
+    }
+    size_t unused = 0;
+    for (const Observation *each = observations; each < observations + count; each++) {
+        if (observation_is_head_count(each))
+            continue;
+        const Sensor *sensor = &site->sensors.items[each->sensor];
+        double span_s = !sensor_counts_passing(sensor) ? 0
+                        : each->span_s > 0             ? each->span_s
+                                                       : sensor->interval_s;
+        if (each->track || !tally_holds(venue->tally, each->sensor, each->time_s - span_s))
+            unused++;
+        else
+            add_to_window(&venue->windows[each->sensor], each, span_s);
+    }
+    for (Window *window = venue->windows; window < venue->windows + site->sensors.count; window++)
+        if (window->covered_s > 0)
+            window->value *= fmax((window->to_s - window->from_s) / window->covered_s, 1);
+    return unused;
+}
+
+/* With no counts in its history, the size of the crowd is a guess that may be out a hundredfold. */
+static void size_crowd(Venue *venue)
+{
+    g_autofree float *predicted = g_new(float, venue->sim.members);
+    double seen = 0, expected = 0;
+    for (uint32_t s = 0; s < venue->layout->sensor_count; s++) {
+        const Window *window = &venue->windows[s];
+        if (isnan(window->value))
+            continue;
+        venue_true_count(venue, s, window->from_s, window->to_s, predicted);
+        venue_apply_bias(venue, s, predicted);
+        expected += stats_moments(predicted, venue->sim.members).mean;
+        seen += window->value;
+    }
+    venue->demand.sized = fmax(seen, expected) >= SIZING_PEOPLE;
+    double ratio = (seen + 1) / (expected + 1);
+    bool closed = !calendar_is_open(&venue->sim.site->calendar, venue->sim.time_s);
+    if (!venue->demand.sized || closed || fabs(log(ratio)) < log(FAIR_GUESS_RATIO) ||
+        venue->demand.experience_days > 1.0 / 24)
+        return;
+    ARRAY_EACH (rate_per_h, &venue->demand.usual_per_h)
+        *rate_per_h *= (float)CLAMP(ratio, LEAST_SIZING, MOST_SIZING);
+    venue_start(&venue->sim);
+}
+
+/* Readings that are on time and those that are late or long are different series. */
+static uint32_t series_of(const Venue *venue, uint32_t s)
+{
+    const Window *window = &venue->windows[s];
+    double interval_s = venue->sim.site->sensors.items[s].interval_s;
+    bool on_time = venue->sim.time_s - window->from_s <= 2 * interval_s;
+    return 1 + s + (on_time ? 0 : (uint32_t)venue->layout->sensor_count);
+}
+
+static void present_sensor(Venue *venue, uint32_t s, Blocks *blocks)
+{
+    const Sensor *sensor = &venue->sim.site->sensors.items[s];
+    const SensorLayout *layout = &venue->layout->sensors[s];
+    const Window *window = &venue->windows[s];
+    float *row = blocks_row(blocks, layout->row);
+    /* What a counter has yet to report is corrected too, so that it is not news twice. */
+    if (isnan(window->value) && !sensor_counts_passing(sensor))
+        return;
+    venue_true_count(venue, s, window->from_s, window->to_s, row);
+    venue_apply_bias(venue, s, row);
+    double expected = stats_moments(row, blocks->members).mean;
+    for (size_t member = 0; sensor->kind == SENSOR_FOOTFALL && member < blocks->members; member++)
+        row[member] = (float)venue_to_row(sensor, row[member]);
+    if (isnan(window->value))
+        return;
+
+    double unit = sensor->kind == SENSOR_FOOTFALL ? 1 / (fmax(expected, 0) + FOOTFALL_OFFSET) : 1;
+    double variance = unit * unit * calibration_variance(&venue->layout->calibrations[s], expected);
+    blocks_add_reading(blocks, (BlockReading){.row = layout->row,
+                                              .value = venue_to_row(sensor, window->value),
+                                              .variance = variance,
+                                              .unit = unit,
+                                              .sensor = s,
+                                              .series = series_of(venue, s)});
+    ARRAY_EACH (link, &layout->links)
+        blocks_link(blocks, link->block, link->weight);
+    tally_mark(venue->tally, s, window->to_s);
+}
+
+static void present_head_count(Venue *venue, const Observation *count, Blocks *blocks)
+{
+    uint32_t own = blocks_add(blocks, 1);
+    uint32_t row = blocks->blocks.items[own].first_row;
+    const Site *site = venue->sim.site;
+    venue_people_in(venue, count->zone == SITE_NONE ? NULL : &site->zones.items[count->zone].places,
+                    blocks_row(blocks, row));
+    double noise = HEAD_COUNT_NOISE + HEAD_COUNT_RELATIVE_NOISE * count->value;
+    blocks_add_reading(blocks, (BlockReading){.row = row,
+                                              .value = count->value,
+                                              .variance = noise * noise,
+                                              .sensor = SITE_NONE});
+    ARRAY_PUSH(&venue->counted_zones, count->zone);
+    for (uint32_t block = 0; block <= own; block++)
+        blocks_link(blocks, block, 1);
+}
+
+static void add_row(const Blocks *blocks, uint32_t row, const float *values, float sign)
+{
+    float *sums = blocks_row(blocks, row);
+    for (size_t member = 0; member < blocks->members; member++)
+        sums[member] += sign * values[member];
+}
+
+void venue_book_flows(const Venue *venue, const Blocks *blocks, float sign)
+{
+    const Layout *layout = venue->layout;
+    g_autofree float *passed = g_new0(float, blocks->members);
+    for (uint32_t s = 0; s < layout->sensor_count; s++) {
+        const Sensor *sensor = &layout->site->sensors.items[s];
+        if (sensor->kind != SENSOR_FLOW)
+            continue;
+        tally_sum(venue->tally, s, venue->windows[s].from_s, venue->windows[s].to_s, passed);
+        bool enters = sensor->from == SITE_OUTSIDE, leaves = sensor->to == SITE_OUTSIDE;
+        add_row(blocks, enters ? ROW_TOTAL : layout_group_of(layout, sensor->from)->row, passed,
+                enters ? sign : -sign);
+        add_row(blocks, leaves ? ROW_TOTAL : layout_group_of(layout, sensor->to)->row, passed,
+                leaves ? -sign : sign);
+    }
+}
+
+static void present_state(const Venue *venue, Blocks *blocks)
+{
+    const Layout *layout = venue->layout;
+    size_t members = venue->sim.members;
+    ARRAY_EACH (size, &layout->block_sizes)
+        blocks_add(blocks, *size);
+    memset(blocks->values.items, 0, blocks->values.count * sizeof(float));
+    for (uint32_t place = 0; place < layout->site->places.count; place++) {
+        float *people = blocks_row(blocks, layout->places[place].row);
+        for (size_t member = 0; member < members; member++)
+            people[member] = (float)venue->crowds[member].people[place] +
+                             venue->fractions[place * members + member];
+        add_row(blocks, layout_group_of(layout, place)->row, people, 1);
+        add_row(blocks, ROW_TOTAL, people, 1);
+    }
+    venue_book_flows(venue, blocks, -1);
+    for (size_t p = 0; p < layout->parameters.count; p++)
+        memcpy(blocks_row(blocks, layout->parameters.items[p].row), venue_parameter(venue, p),
+               members * sizeof(float));
+}
+
+/* The members already agree with the count that was withdrawn, and must be let go of it. */
+static void reopen_revised(Venue *venue, Blocks *blocks)
+{
+    Indices revised = {0};
+    for (uint32_t i = 0; i < blocks->readings.count; i++)
+        if (venue->windows[blocks->readings.items[i].sensor].revised)
+            ARRAY_PUSH(&revised, i);
+    if (revised.count)
+        venue_widen(&venue->sim, blocks, &revised);
+    ARRAY_CLEAR(&revised);
+}
+
+size_t venue_present(Sim *sim, const Observation *observations, size_t count, Blocks *blocks)
+{
+    Venue *venue = (Venue *)sim;
+    size_t unused = gather_windows(venue, observations, count);
+    if (sim->corrected && !venue->demand.sized)
+        size_crowd(venue);
+
+    present_state(venue, blocks);
+    for (uint32_t s = 0; s < venue->layout->sensor_count; s++)
+        present_sensor(venue, s, blocks);
+    if (sim->corrected)
+        reopen_revised(venue, blocks);
+    venue->counted_zones.count = 0;
+    for (const Observation *each = observations; each < observations + count; each++)
+        if (observation_is_head_count(each))
+            present_head_count(venue, each, blocks);
+    return unused;
+}
