@@ -1,0 +1,18 @@
+/* Counts of passengers: what the members predict for them, and the readings that they make. */
+#pragma once
+
+#include "sim/transit/transit.h"
+
+/* What each member's sensor would read over `span_s`. Its queues must have been brought up. */
+void counts_draw_readings(const Transit *transit, uint32_t sensor, double span_s, Random *random,
+                          float *readings);
+
+/* A count at a stop or in a zone. False if it cannot be used. */
+bool counts_present_at_stops(Transit *transit, const Observation *count, Blocks *blocks);
+
+/* The count that came with a vehicle's fix. */
+void counts_present_on_board(Transit *transit, Vehicle *vehicle, const Observation *fix,
+                             Blocks *blocks);
+
+/* Spreads the people behind a reading at stops out as far as the reading. */
+void counts_spread_out(Transit *transit, Blocks *blocks, const BlockReading *reading);

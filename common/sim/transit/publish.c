@@ -1,0 +1,174 @@
+#include "sim/transit/publish.h"
+
+#include <math.h>
+
+#include "sim/transit/fleet.h"
+#include "sim/transit/report.h"
+#include "sim/transit/trip_updates.h"
+
+/* The JSON is for a map. Every arrival is in the TripUpdates. */
+enum { ARRIVALS_SHOWN = 5 };
+
+static const char *const state_names[] = {
+    [VEHICLE_WAITING] = "waiting",   [VEHICLE_RUNNING] = "running",
+    [VEHICLE_DETOURED] = "detoured", [VEHICLE_OFF_ROUTE] = "off_route",
+    [VEHICLE_FINISHED] = "finished", [VEHICLE_OFF_TIMETABLE] = "off_timetable",
+};
+
+bool sim_is_transit(const Sim *sim)
+{
+    return sim->kind == &transit_sim;
+}
+
+/* Longitude, then latitude, to a tenth of a metre. */
+static void find_degrees(const Gtfs *gtfs, Point point, double *degrees)
+{
+    projection_to_degrees(gtfs->projection, point, &degrees[1], &degrees[0]);
+    for (int i = 0; i < 2; i++)
+        degrees[i] = round(degrees[i] * 1e6) / 1e6;
+}
+
+static cJSON *coordinates_of(const Gtfs *gtfs, Point point)
+{
+    double degrees[2];
+    find_degrees(gtfs, point, degrees);
+    return cJSON_CreateDoubleArray(degrees, 2);
+}
+
+/* Returns its properties. */
+static cJSON *add_feature(cJSON *features, const char *type, cJSON *coordinates, const char *kind,
+                          const char *id, const char *name)
+{
+    cJSON *feature = json_append_object(features);
+    cJSON_AddStringToObject(feature, "type", "Feature");
+    cJSON *geometry = cJSON_AddObjectToObject(feature, "geometry");
+    cJSON_AddStringToObject(geometry, "type", type);
+    cJSON_AddItemToObject(geometry, "coordinates", coordinates);
+    cJSON *properties = cJSON_AddObjectToObject(feature, "properties");
+    cJSON_AddStringToObject(properties, "kind", kind);
+    cJSON_AddStringToObject(properties, "id", id);
+    cJSON_AddStringToObject(properties, "name", name);
+    return properties;
+}
+
+static void add_pattern(cJSON *features, const Gtfs *gtfs, const GtfsPattern *pattern)
+{
+    const GtfsRoute *route = &gtfs->routes.items[pattern->route];
+    cJSON *line = cJSON_CreateArray();
+    ARRAY_EACH (point, &pattern->line->points)
+        cJSON_AddItemToArray(line, coordinates_of(gtfs, *point));
+    cJSON *properties = add_feature(features, "LineString", line, "route", route->id, route->name);
+    cJSON_AddNumberToObject(properties, "direction", pattern->direction);
+    g_autofree char *colour = g_strconcat("#", route->colour, NULL);
+    if (*route->colour)
+        cJSON_AddStringToObject(properties, "colour", colour);
+    cJSON *stops = cJSON_AddArrayToObject(properties, "stops");
+    ARRAY_EACH (stop, &pattern->stops)
+        cJSON_AddItemToArray(stops, cJSON_CreateString(gtfs->stops.items[*stop].id));
+}
+
+cJSON *transit_network_geojson(const Sim *sim)
+{
+    const Gtfs *gtfs = ((const Transit *)sim)->timetable->gtfs;
+    cJSON *collection = cJSON_CreateObject();
+    cJSON_AddStringToObject(collection, "type", "FeatureCollection");
+    cJSON *features = cJSON_AddArrayToObject(collection, "features");
+    g_autofree bool *served = g_new0(bool, gtfs->stops.count);
+    ARRAY_EACH (pattern, &gtfs->patterns) {
+        add_pattern(features, gtfs, pattern);
+        ARRAY_EACH (stop, &pattern->stops)
+            served[*stop] = true;
+    }
+    ARRAY_EACH (stop, &gtfs->stops)
+        if (served[stop - gtfs->stops.items])
+            add_feature(features, "Point", coordinates_of(gtfs, stop->at), "stop", stop->id,
+                        stop->name);
+    return collection;
+}
+
+static void add_spread(cJSON *object, const EstimateRow *row)
+{
+    json_add_rounded(object, "mean", row->mean);
+    json_add_rounded(object, "p05", estimate_p05(row));
+    json_add_rounded(object, "p50", estimate_p50(row));
+    json_add_rounded(object, "p95", estimate_p95(row));
+}
+
+static void add_arrivals(cJSON *item, const Transit *transit, const Journey *journey,
+                         const Estimate *estimate)
+{
+    cJSON *arrivals = cJSON_AddArrayToObject(item, "arrivals");
+    size_t shown = 0;
+    for (size_t i = ROW_FIRST_ARRIVAL; i < estimate->rows.count && shown < ARRIVALS_SHOWN; i++) {
+        const EstimateRow *row = &estimate->rows.items[i];
+        if (estimate_p50(row) <= 0)
+            continue;
+        const GtfsStop *stop =
+            &transit->timetable->gtfs->stops.items[journey->pattern->stops.items[row->index]];
+        cJSON *arrival = json_append_object(arrivals);
+        cJSON_AddStringToObject(arrival, "stop", stop->id);
+        cJSON_AddStringToObject(arrival, "name", stop->name);
+        cJSON_AddNumberToObject(arrival, "sequence", journey->calls[row->index].sequence);
+        add_spread(cJSON_AddObjectToObject(arrival, "in_s"), row);
+        if (shown++ == 0)
+            json_add_rounded(item, "delay_s", arrival_delay_s(transit, journey, row));
+    }
+}
+
+/* `estimate` is empty unless the vehicle is followed. */
+static void add_vehicle(cJSON *list, const Transit *transit, const Vehicle *vehicle,
+                        const Estimate *estimate)
+{
+    const Gtfs *gtfs = transit->timetable->gtfs;
+    const Tracker *tracker = &vehicle->tracker;
+    Journey journey = journey_of(transit, vehicle);
+    g_autofree char *name = vehicle_name(transit, vehicle);
+    cJSON *item = json_append_object(list);
+    cJSON_AddStringToObject(item, "id", name);
+    cJSON_AddStringToObject(item, "route", gtfs->routes.items[journey.pattern->route].id);
+    cJSON_AddStringToObject(item, "route_name", gtfs->routes.items[journey.pattern->route].name);
+    cJSON_AddStringToObject(item, "headsign", journey.trip->headsign);
+    cJSON_AddStringToObject(item, "state", state_names[tracker->state]);
+    cJSON_AddStringToObject(item, "fix_time", time_format(tracker->heard.time_s).text);
+    json_add_rounded(item, "fix_noise_m", tracker->heard.noise_m);
+
+    double degrees[2];
+    find_degrees(gtfs,
+                 tracker->state == VEHICLE_RUNNING
+                     ? line_point_at(journey.pattern->line,
+                                     estimate_p50(&estimate->rows.items[ROW_DISTANCE]))
+                     : tracker->heard.at,
+                 degrees);
+    cJSON_AddNumberToObject(item, "lat", degrees[1]);
+    cJSON_AddNumberToObject(item, "lon", degrees[0]);
+    if (estimate->rows.count)
+        add_spread(cJSON_AddObjectToObject(item, "on_board"), &estimate->rows.items[ROW_ON_BOARD]);
+    add_arrivals(item, transit, &journey, estimate);
+}
+
+TransitNews transit_news(const Sim *sim)
+{
+    const Transit *transit = (const Transit *)sim;
+    g_auto(Present) present = present_of(transit);
+    cJSON *vehicles = cJSON_CreateObject();
+    cJSON_AddStringToObject(vehicles, "time", time_format(sim->time_s).text);
+    cJSON *list = cJSON_AddArrayToObject(vehicles, "vehicles");
+    GByteArray *updates = trip_updates_begin(sim->time_s);
+    for (size_t i = 0; i < transit->vehicles.count; i++) {
+        const Vehicle *vehicle = &transit->vehicles.items[i];
+        g_auto(Estimate) estimate = {0};
+        if (vehicle_is_followed(transit, vehicle)) {
+            report_vehicle(transit, &present, i, &estimate);
+            trip_updates_add(updates, transit, vehicle, &estimate);
+        }
+        if (sim->time_s - vehicle->tracker.heard.time_s <= LOST_S)
+            add_vehicle(list, transit, vehicle, &estimate);
+    }
+    return (TransitNews){vehicles, g_byte_array_free_to_bytes(updates)};
+}
+
+void transit_news_clear(TransitNews *news)
+{
+    g_clear_pointer(&news->vehicles, cJSON_Delete);
+    g_clear_pointer(&news->trip_updates, g_bytes_unref);
+}

@@ -1,0 +1,240 @@
+#include "sim/transit/report.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "sim/transit/counts.h"
+#include "sim/transit/fleet.h"
+#include "sim/transit/motion.h"
+#include "sim/transit/parameters.h"
+
+/* A stop counts as passed once fewer members than this have yet to reach it. */
+#define LEAST_SHARE_TO_COME 0.04
+
+Present present_of(const Transit *transit)
+{
+    Present present = {*transit};
+    Transit *copy = &present.transit;
+    ARRAY_COPY(&copy->queues, &transit->queues);
+    ARRAY_COPY(&copy->records, &transit->records);
+    ARRAY_COPY(&copy->vehicles, &transit->vehicles);
+    ARRAY_COPY(&copy->vehicle_rows, &transit->vehicle_rows);
+    ARRAY_EACH (vehicle, &copy->vehicles)
+        motion_advance(copy, vehicle, transit->sim.time_s);
+    return present;
+}
+
+void present_clear(Present *present)
+{
+    ARRAY_CLEAR(&present->transit.queues);
+    ARRAY_CLEAR(&present->transit.records);
+    ARRAY_CLEAR(&present->transit.vehicles);
+    ARRAY_CLEAR(&present->transit.vehicle_rows);
+}
+
+/*
+ * Whoever waits at a stop knows that the vehicle has not come, so a stop that it may or may not
+ * have passed since its last fix gets the times of those members in which it has not.
+ */
+static void keep_those_to_come(float *seconds, size_t members)
+{
+    size_t to_come = 0;
+    for (size_t i = 0; i < members; i++)
+        to_come += seconds[i] >= 0;
+    if ((double)to_come < LEAST_SHARE_TO_COME * (double)members)
+        return;
+    for (size_t i = 0; i < members; i++)
+        seconds[i] = seconds[i] >= 0 ? seconds[i] : NAN;
+}
+
+static void report_arrivals(const Transit *transit, const Vehicle *vehicle, const char *name,
+                            Estimate *estimate)
+{
+    const Tracker *tracker = &vehicle->tracker;
+    size_t members = transit->sim.members;
+    Journey journey = journey_of(transit, vehicle);
+    g_autofree float *arrivals_s = g_new(float, (journey.last + 1) * members);
+    motion_foresee_arrivals(transit, vehicle, arrivals_s);
+
+    bool under_way = tracker_is_under_way(tracker);
+    uint32_t behind = under_way ? tracker->current.stop : 0;
+    float now_s = (float)(transit->sim.time_s - journey.start_s);
+    float seen_s = (float)((isnan(tracker->passed_s) ? tracker->rest.time_s : tracker->passed_s) -
+                           journey.start_s);
+    for (uint32_t stop = behind; stop <= journey.last; stop++) {
+        float *seconds = arrivals_s + stop * members;
+        float before_s = under_way ? (float)(vehicle->clock_s - journey.start_s) : NAN;
+        for (size_t i = 0; i < members; i++)
+            seconds[i] = (under_way && stop == behind ? seen_s
+                          : isnan(seconds[i])         ? before_s
+                                                      : seconds[i]) -
+                         now_s;
+        if (tracker_misses(tracker, &journey, stop))
+            continue;
+        keep_those_to_come(seconds, members);
+        char quantity[32];
+        snprintf(quantity, sizeof quantity, "arrival:%u", journey.calls[stop].sequence);
+        estimate_add(estimate, SUBJECT_TRACK, stop, name, quantity, seconds, members);
+    }
+}
+
+void report_vehicle(const Transit *transit, const Present *present, size_t index,
+                    Estimate *estimate)
+{
+    const Transit *now = &present->transit;
+    const Vehicle *vehicle = &now->vehicles.items[index];
+    g_autofree char *name = vehicle_name(now, vehicle);
+    estimate_add(estimate, SUBJECT_TRACK, (uint32_t)index, name, "distance_m",
+                 vehicle_row(now, vehicle, VEHICLE_ALONG_M), now->sim.members);
+    estimate_add(estimate, SUBJECT_TRACK, (uint32_t)index, name, "on_board",
+                 vehicle_row(now, vehicle, VEHICLE_LOAD), now->sim.members);
+    report_arrivals(transit, &transit->vehicles.items[index], name, estimate);
+}
+
+static void add_row(float *sums, const float *row, size_t members)
+{
+    for (size_t i = 0; i < members; i++)
+        sums[i] += row[i];
+}
+
+/* Those who wait for any of `links`, or for any link at all if that is NULL. */
+static void count_waiting(Transit *now, const Indices *links, float *people)
+{
+    size_t members = now->sim.members;
+    g_autofree float *newcomers = g_new0(float, members);
+    memset(people, 0, members * sizeof(float));
+    for (size_t k = 0; k < (links ? links->count : now->records.count); k++) {
+        uint32_t link = links ? links->items[k] : (uint32_t)k;
+        add_row(people, queue_row(now, link, QUEUE_PEOPLE), members);
+        for (size_t i = 0; now->records.items[link].vehicles_per_s > 0 && i < members; i++)
+            newcomers[i] += queue_newcomers(now, link, i, now->sim.time_s);
+    }
+    for (size_t i = 0; i < members; i++)
+        people[i] += (float)random_poisson(&now->random, newcomers[i]);
+}
+
+static void report_occupancy(Transit *now, Detail detail, float *values, Estimate *estimate)
+{
+    const Site *site = now->sim.site;
+    size_t members = now->sim.members;
+    g_autofree float *waiting = g_new(float, members);
+    g_autofree float *on_board = g_new0(float, members);
+    count_waiting(now, NULL, waiting);
+    ARRAY_EACH (vehicle, &now->vehicles)
+        add_row(on_board, vehicle_row(now, vehicle, VEHICLE_LOAD), members);
+    for (size_t i = 0; i < members; i++)
+        values[i] = waiting[i] + on_board[i];
+    estimate_add(estimate, SUBJECT_SITE, 0, "site", "occupancy", values, members);
+    for (uint32_t zone = 0; zone < site->zones.count; zone++) {
+        count_waiting(now, &now->timetable->zone_links[zone], values);
+        estimate_add(estimate, SUBJECT_ZONE, zone, site->zones.items[zone].id, "occupancy", values,
+                     members);
+    }
+    if (detail & DETAIL_INNER) {
+        estimate_add(estimate, SUBJECT_SITE, 0, "site", "waiting", waiting, members);
+        estimate_add(estimate, SUBJECT_SITE, 0, "site", "on_board", on_board, members);
+    }
+}
+
+static void draw_readings(Transit *now, uint32_t sensor, Random *random, float *readings)
+{
+    ARRAY_EACH (link, &now->timetable->sensor_links[sensor])
+        queue_bring_up(now, *link, now->sim.time_s);
+    counts_draw_readings(now, sensor, now->sim.site->sensors.items[sensor].interval_s, random,
+                         readings);
+}
+
+static void report_sensors(Transit *now, float *values, Estimate *estimate)
+{
+    const Site *site = now->sim.site;
+    for (uint32_t sensor = 0; sensor < site->sensors.count; sensor++)
+        if (site->sensors.items[sensor].kind != SENSOR_POSITION) {
+            draw_readings(now, sensor, &now->random, values);
+            estimate_add(estimate, SUBJECT_SENSOR, sensor, site->sensors.items[sensor].id,
+                         "reading", values, now->sim.members);
+        }
+}
+
+static void report_stops(Transit *now, float *values, Estimate *estimate)
+{
+    const Gtfs *gtfs = now->timetable->gtfs;
+    for (uint32_t stop = 0; stop < gtfs->stops.count; stop++)
+        if (now->timetable->stop_links[stop].count) {
+            count_waiting(now, &now->timetable->stop_links[stop], values);
+            estimate_add(estimate, SUBJECT_PLACE, stop, gtfs->stops.items[stop].id, "people",
+                         values, now->sim.members);
+        }
+}
+
+static void report_links(const Transit *now, float *values, Estimate *estimate)
+{
+    const GtfsStop *stops = now->timetable->gtfs->stops.items;
+    for (uint32_t index = 0; index < now->records.count; index++) {
+        const Link *link = &now->timetable->links.items[index];
+        for (size_t i = 0; i < now->sim.members; i++)
+            values[i] = 3.6F * link->length_m / motion_traffic_s(now, index, i);
+        g_autofree char *subject = g_strconcat(stops[link->from].id, "/", stops[link->to].id, NULL);
+        estimate_add(estimate, SUBJECT_PATH, index, subject, "speed_kmh", values, now->sim.members);
+    }
+}
+
+static bool is_in_service(const Transit *now, const Vehicle *vehicle)
+{
+    return vehicle_share_in_service(now, vehicle) >= 0.5;
+}
+
+void transit_report(const Sim *sim, Detail detail, Estimate *estimate)
+{
+    const Transit *transit = (const Transit *)sim;
+    g_auto(Present) present = present_of(transit);
+    Transit *now = &present.transit;
+    g_autofree float *values = g_new(float, sim->members);
+    report_occupancy(now, detail, values, estimate);
+    if (detail & DETAIL_READINGS)
+        report_sensors(now, values, estimate);
+    for (size_t i = 0; (detail & DETAIL_TRACKS) && i < now->vehicles.count; i++)
+        if (sim->corrected ? vehicle_is_followed(now, &now->vehicles.items[i])
+                           : is_in_service(now, &now->vehicles.items[i]))
+            report_vehicle(transit, &present, i, estimate);
+    if (detail & DETAIL_INNER) {
+        report_stops(now, values, estimate);
+        report_links(now, values, estimate);
+    }
+}
+
+static void sense_vehicles(const Transit *now, uint32_t sensor, Random *random,
+                           Observations *observations)
+{
+    double noise_m = now->sim.site->sensors.items[sensor].noise_m;
+    ARRAY_EACH (vehicle, &now->vehicles) {
+        if (!is_in_service(now, vehicle))
+            continue;
+        Point at = line_point_at(journey_of(now, vehicle).pattern->line,
+                                 vehicle_row(now, vehicle, VEHICLE_ALONG_M)[0]);
+        at.x_m += noise_m * random_normal(random);
+        at.y_m += noise_m * random_normal(random);
+        g_autofree char *name = vehicle_name(now, vehicle);
+        Observation fix = {
+            .time_s = now->sim.time_s, .sensor = sensor, .track = name, .fix.geographic = true};
+        projection_to_degrees(now->timetable->gtfs->projection, at, &fix.fix.y, &fix.fix.x);
+        observations_add(observations, fix);
+    }
+}
+
+void transit_sense(const Sim *sim, Random *random, Observations *observations)
+{
+    g_auto(Present) present = present_of((const Transit *)sim);
+    g_autofree float *readings = g_new(float, sim->members);
+    for (uint32_t sensor = 0; sensor < sim->site->sensors.count; sensor++) {
+        if (!sim_sensor_is_due(&sim->site->sensors.items[sensor], sim->time_s))
+            continue;
+        if (sim->site->sensors.items[sensor].kind == SENSOR_POSITION) {
+            sense_vehicles(&present.transit, sensor, random, observations);
+        } else {
+            draw_readings(&present.transit, sensor, random, readings);
+            observations_add(
+                observations,
+                (Observation){.time_s = sim->time_s, .sensor = sensor, .value = readings[0]});
+        }
+    }
+}
