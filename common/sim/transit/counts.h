@@ -3,8 +3,8 @@
 
 #include "sim/transit/transit.h"
 
-/* What each member's sensor would read over `span_s`. Its queues must have been brought up. */
-void counts_draw_readings(const Transit *transit, uint32_t sensor, double span_s, Random *random,
+/* What sensor `index` would read in each member. Its queues must have been brought up. */
+void counts_draw_readings(const Transit *transit, uint32_t index, double span_s, Random *random,
                           float *readings);
 
 /* A count at a stop or in a zone. False if it cannot be used. */

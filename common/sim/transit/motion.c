@@ -65,8 +65,8 @@ float motion_earliness(const Journey *journey, uint32_t stop, double since_start
 
 float motion_mean_dwell_s(const Doors *doors, float boarders)
 {
-    return doors_dwell_s(doors, boarders, boarders) -
-           doors->opening_s * expf(-2 * boarders) * (boarders > 0);
+    float nobody = expf(-2 * boarders);
+    return fmaxf(doors_dwell_s(doors, boarders, boarders) - nobody * doors->opening_s, 0);
 }
 
 float motion_traffic_s(const Transit *transit, uint32_t index, size_t member)

@@ -32,7 +32,7 @@ float motion_earliness(const Journey *journey, uint32_t stop, double since_start
 float motion_mean_dwell_s(const Doors *doors, float boarders);
 
 /* One member's time in motion on a link at present, which leaves out the time at its stop. */
-float motion_traffic_s(const Transit *transit, uint32_t link, size_t member);
+float motion_traffic_s(const Transit *transit, uint32_t index, size_t member);
 
 /* How many people are expected to have joined a link's queue since it was last brought up. */
 float queue_newcomers(const Transit *transit, uint32_t link, size_t member, double time_s);

@@ -177,7 +177,7 @@ void link_note_traversal(Transit *transit, const Journey *journey, const Travers
 {
     uint32_t link = journey->links[traversal->stop];
     LinkRecord *record = &transit->records.items[link];
-    average_add(&record->long_waits, traversal->long_wait_s > 0, LINK_MEMORY);
+    average_add(&record->long_waits, traversal->long_wait_s > 0 ? 1 : 0, LINK_MEMORY);
     if (traversal->long_wait_s > 0) {
         average_add(&record->long_wait_s, traversal->long_wait_s, LINK_MEMORY);
         return;

@@ -134,7 +134,7 @@ static void add_vehicle(cJSON *list, const Transit *transit, const Vehicle *vehi
 
     double degrees[2];
     find_degrees(gtfs,
-                 tracker->state == VEHICLE_RUNNING
+                 estimate->rows.count && tracker->state == VEHICLE_RUNNING
                      ? line_point_at(journey.pattern->line,
                                      estimate_p50(&estimate->rows.items[ROW_DISTANCE]))
                      : tracker->heard.at,

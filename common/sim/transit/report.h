@@ -16,7 +16,7 @@ enum { ROW_DISTANCE, ROW_ON_BOARD, ROW_FIRST_ARRIVAL };
 
 /* Adds a vehicle's rows in the order above. An arrival's index is that of its stop in the journey.
  */
-void report_vehicle(const Transit *transit, const Present *present, size_t vehicle,
+void report_vehicle(const Transit *transit, const Present *present, size_t index,
                     Estimate *estimate);
 
 /* How far an arrival's median is behind the timetable. */

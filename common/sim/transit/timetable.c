@@ -130,6 +130,7 @@ static void index_timetable(Timetable *timetable)
     const Gtfs *gtfs = timetable->gtfs;
     timetable->course_count = 2 * gtfs->routes.count;
     timetable->stop_links = g_new0(Indices, gtfs->stops.count);
+
     timetable->pattern_links = g_new0(Indices, gtfs->patterns.count);
     timetable->trip_scales = g_new0(float, gtfs->trips.count);
     for (size_t i = 0; i < gtfs->patterns.count; i++)
@@ -296,6 +297,7 @@ Journey timetable_journey(const Timetable *timetable, Departure departure)
 {
     const GtfsTrip *trip = timetable_trip(timetable, departure.run);
     const GtfsPattern *pattern = &timetable->gtfs->patterns.items[trip->pattern];
+    g_assert(timetable->pattern_links[trip->pattern].items);
     return (Journey){.trip = trip,
                      .pattern = pattern,
                      .calls = trip->calls,

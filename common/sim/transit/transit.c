@@ -94,7 +94,7 @@ static void renew_queues(Transit *transit)
     float moved_s = (float)(transit->tick_s - transit->epoch_s);
     transit->epoch_s = transit->tick_s;
     for (size_t link = 0; link < transit->records.count; link++) {
-        float stays = transit->records.items[link].vehicles_per_s > 0;
+        float stays = transit->records.items[link].vehicles_per_s > 0 ? 1 : 0;
         for (size_t i = 0; i < transit->sim.members; i++) {
             float *as_of_s = &queue_row(transit, link, QUEUE_TIME_S)[i];
             *as_of_s = stays * (*as_of_s - moved_s);
