@@ -34,9 +34,13 @@ bool files_read_visits(const char *path, const Site *site, const FileOptions *op
 bool files_read_counts(const char *path, const FileOptions *options, GPtrArray *names,
                        Observations *counts, Error *error);
 
-/* The columns that the site's sensors need, and rows in them that the reader takes back. */
+/* The columns that the site's sensors need, and with `spans`, one for each count's own interval. */
+void files_write_heading(FILE *output, const Site *site, bool spans);
+/* Rows in those columns, which the reader takes back. */
+void files_write_rows(FILE *output, const Site *site, bool spans, const Observations *observations);
+/* Both at once, with spans if any count has its own. */
+void files_write_all(FILE *output, const Site *site, const Observations *observations);
+
+/* Without spans, a row at a time. */
 void files_write_header(FILE *output, const Site *site);
 void files_write_observation(FILE *output, const Site *site, const Observation *observation);
-
-/* Both at once, with a column for the length of intervals if any has its own. */
-void files_write_all(FILE *output, const Site *site, const Observations *observations);

@@ -7,18 +7,17 @@ typedef struct {
     bool fixes, spans;
 } Extras;
 
-static Extras extras_of(const Site *site)
+static Extras extras_of(const Site *site, bool spans)
 {
-    Extras extras = {0};
-    ARRAY_EACH (sensor, &site->sensors) {
+    Extras extras = {.spans = spans};
+    ARRAY_EACH (sensor, &site->sensors)
         extras.fixes |= sensor->kind == SENSOR_POSITION;
-        extras.spans |= sensor->source && sensor_counts_passing(sensor);
-    }
     return extras;
 }
 
-static void write_header(FILE *output, const Site *site, Extras extras)
+void files_write_heading(FILE *output, const Site *site, bool spans)
 {
+    Extras extras = extras_of(site, spans);
     fputs("time,sensor,value", output);
     if (extras.fixes)
         fputs(site_takes_degrees(site) ? ",track,lat,lon" : ",track,x,y", output);
@@ -65,22 +64,28 @@ static void write_row(FILE *output, const Site *site, Extras extras, const Obser
     fputc('\n', output);
 }
 
-void files_write_header(FILE *output, const Site *site)
+void files_write_rows(FILE *output, const Site *site, bool spans, const Observations *observations)
 {
-    write_header(output, site, extras_of(site));
-}
-
-void files_write_observation(FILE *output, const Site *site, const Observation *observation)
-{
-    write_row(output, site, extras_of(site), observation);
+    Extras extras = extras_of(site, spans);
+    ARRAY_EACH (observation, &observations->list)
+        write_row(output, site, extras, observation);
 }
 
 void files_write_all(FILE *output, const Site *site, const Observations *observations)
 {
-    Extras extras = extras_of(site);
+    bool spans = false;
     ARRAY_EACH (observation, &observations->list)
-        extras.spans |= observation->span_s > 0;
-    write_header(output, site, extras);
-    ARRAY_EACH (observation, &observations->list)
-        write_row(output, site, extras, observation);
+        spans |= observation->span_s > 0;
+    files_write_heading(output, site, spans);
+    files_write_rows(output, site, spans, observations);
+}
+
+void files_write_header(FILE *output, const Site *site)
+{
+    files_write_heading(output, site, false);
+}
+
+void files_write_observation(FILE *output, const Site *site, const Observation *observation)
+{
+    write_row(output, site, extras_of(site, false), observation);
 }
