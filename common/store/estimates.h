@@ -1,0 +1,46 @@
+/* The stored history of occupancy, of each zone and of `site`. upkeep.h thins it as it ages. */
+#pragma once
+
+#include "store/store.h"
+#include "twin/twin.h"
+
+typedef struct {
+    const char *subject;
+    double time_s;
+    double span_s; /* how much of the time up to time_s it stands for */
+    double mean, p05, p50, p95;
+    double peak; /* the highest mean among the rows that were merged into it */
+    EvidenceKind evidence;
+} StoredEstimate;
+
+typedef ARRAY(StoredEstimate) StoredEstimates;
+
+/* Replaces `rows` with the twin's state now. Their subjects last as long as its site. */
+void estimates_of_twin(const Twin *twin, StoredEstimates *rows);
+
+/* Time is cut into cells of `span_s`, each of which includes its end. This is when one starts. */
+double estimates_cell_start_s(double time_s, double span_s);
+
+/* Each row replaces what its cell held, so that an estimate made with more readings wins. */
+bool estimates_write(Store *store, const StoredEstimates *rows, Error *error);
+
+typedef struct {
+    const char *subject; /* NULL: every subject */
+    double from_s, to_s; /* both included */
+    double every_s;      /* one subject's rows are merged into cells of this length; 0: as stored */
+} EstimateRange;
+
+/* False stops the visit. */
+typedef bool EstimateVisit(const StoredEstimate *row, void *context);
+
+/* In order of time. */
+bool estimates_visit(Store *store, EstimateRange range, EstimateVisit *visit, void *context,
+                     Error *error);
+
+/* Each of these is for use within a transaction. */
+
+/* Replaces a subject's rows in the range, whose ends are those of cells, by the merged ones. */
+bool estimates_merge(Store *store, EstimateRange range, Error *error);
+/* Does nothing if the new name has a history of its own. */
+bool estimates_rename(Store *store, const char *from, const char *to, Error *error);
+bool estimates_forget_after(Store *store, double time_s, Error *error);

@@ -1,0 +1,31 @@
+/*
+ * What a twin passes on when it cannot pass on its whole state: to an edited site, to another
+ * release, or past the erasure of people's tracks. It is a lasting format, goes by ids, and holds
+ * aggregates only:
+ *
+ *     {"time_s": where the twin's clock stood, "last_reading": the newest that it had seen,
+ *      "waiting": [readings that it had seen, but whose time had not come],
+ *      "model": what it had learnt, as in a model file, "out_of_service": [sensors],
+ *      "people": {place: the mean number there}}
+ *
+ * Any key may be missing.
+ */
+#pragma once
+
+#include "twin/twin.h"
+
+/* `model` is what the twin was made from, or NULL. The keys about readings are the player's. */
+cJSON *handover_create(const Twin *twin, const Model *model);
+
+/* Brings a new twin to that time, with those people and sensors. `handover` may be NULL. */
+void handover_apply(const cJSON *handover, Twin *twin);
+
+/* For a twin whose numbers have gone bad: no people, and the model of `older`, which may be NULL.
+ */
+void handover_distrust(cJSON *handover, const cJSON *older);
+
+/* For a twin that must start from the model that it is given. */
+void handover_forget_model(cJSON *handover);
+
+/* For a clock that was set back. */
+void handover_set_time(cJSON *handover, double time_s);

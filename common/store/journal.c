@@ -1,0 +1,195 @@
+#include "store/journal.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "store/sql.h"
+
+bool journal_add_reading(Store *store, const Site *site, const Reading *reading, double erase_s,
+                         int64_t *id, Error *error)
+{
+    const Fix *fix = &reading->fix;
+    const char *subject = reading->sensor != SITE_NONE ? site->sensors.items[reading->sensor].id
+                          : reading->zone != SITE_NONE ? site->zones.items[reading->zone].id
+                                                       : "site";
+    if (!sql_run(store,
+                 SQL("INSERT INTO readings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+                     " nullif(?, 0), ?, NULL) ON CONFLICT DO NOTHING",
+                     sql_int(reading->kind), sql_text(subject), sql_real(reading->arrival_s),
+                     sql_real(reading->time_s), sql_real(reading->span_s), sql_real(reading->value),
+                     sql_int(reading->epoch), sql_int(reading->retained), sql_text(reading->track),
+                     sql_real(fix->x), sql_real(fix->y), sql_int(fix->geographic),
+                     sql_real(fix->accuracy_m), sql_int(reading->key), sql_real(erase_s)),
+                 error))
+        return false;
+    *id = sql_changed_rows(store) ? sql_new_id(store) : 0;
+    return true;
+}
+
+static bool suits(ReadingKind kind, const Sensor *sensor)
+{
+    if (kind == READING_OFFLINE || kind == READING_ONLINE)
+        return true;
+    return (kind == READING_POSITION) == (sensor->kind == SENSOR_POSITION) &&
+           (kind == READING_LEVEL) == (sensor->kind == SENSOR_OCCUPANCY);
+}
+
+/* An edit of the site may have removed the subject, or given its id to another kind of sensor. */
+static bool find_subject(const Site *site, const char *id, Reading *reading)
+{
+    if (reading->kind == READING_HEAD_COUNT) {
+        reading->zone = site_find_zone(site, id);
+        return reading->zone != SITE_NONE || strcmp(id, "site") == 0;
+    }
+    reading->sensor = site_find_sensor(site, id);
+    return reading->sensor != SITE_NONE &&
+           suits(reading->kind, &site->sensors.items[reading->sensor]);
+}
+
+bool journal_visit_readings(Store *store, const Site *site, ReadingRange range, ReadingVisit *visit,
+                            void *context, Error *error)
+{
+    g_auto(Rows) rows = sql_select(
+        store, SQL("SELECT id, withdrawn, subject, kind, arrival_s, time_s, span_s, value, epoch,"
+                   " retained, key, track, x, y, geographic, accuracy_m"
+                   " FROM readings WHERE id > ? AND id <= ? ORDER BY id",
+                   sql_int(range.after), sql_int(range.last)));
+    for (size_t count = 0; (!range.most || count < range.most) && rows_next(&rows); count++) {
+        Reading reading = {.kind = (ReadingKind)rows_int(&rows, 3),
+                           .sensor = SITE_NONE,
+                           .zone = SITE_NONE,
+                           .arrival_s = rows_real(&rows, 4),
+                           .time_s = rows_real(&rows, 5),
+                           .span_s = rows_real(&rows, 6),
+                           .value = rows_real(&rows, 7),
+                           .epoch = rows_int(&rows, 8),
+                           .retained = rows_int(&rows, 9),
+                           .key = rows_int(&rows, 10),
+                           .track = rows_text(&rows, 11)};
+        if (reading.track)
+            reading.fix = (Fix){rows_real(&rows, 12), rows_real(&rows, 13), rows_int(&rows, 14),
+                                (float)rows_real(&rows, 15)};
+        bool stands = !rows_int(&rows, 1) && find_subject(site, rows_text(&rows, 2), &reading);
+        visit(rows_int(&rows, 0), stands ? &reading : NULL, context);
+    }
+    return rows_finish(&rows, error);
+}
+
+bool journal_last_reading(Store *store, int64_t *id, double *arrival_s, Error *error)
+{
+    g_auto(Rows) rows =
+        sql_select(store, SQL("SELECT id, arrival_s FROM readings ORDER BY id DESC LIMIT 1"));
+    bool found = rows_next(&rows);
+    *id = found ? rows_int(&rows, 0) : 0;
+    *arrival_s = found ? rows_real(&rows, 1) : NAN;
+    return rows_finish(&rows, error);
+}
+
+bool journal_check_head_count(Store *store, int64_t id, Error *error)
+{
+    int64_t found = 0, settled = 0;
+    if (!sql_get_int(store,
+                     SQL("SELECT 1 FROM readings WHERE id = ? AND kind = ? AND withdrawn IS NULL",
+                         sql_int(id), sql_int(READING_HEAD_COUNT)),
+                     &found, error) ||
+        !sql_get_int(store,
+                     SQL("SELECT max((SELECT max(last_reading) FROM events WHERE kind = 1),"
+                         " ifnull((SELECT last_reading FROM snapshots WHERE event ="
+                         " (SELECT value + 0 FROM notes WHERE name = 'pruned through')), 0))"),
+                     &settled, error))
+        return false;
+    if (!found)
+        return error_set(error, "there is no head count %lld", (long long)id);
+    return id > settled ||
+           error_set(error, "the twin cannot be taken back that far; enter a new count instead");
+}
+
+bool journal_withdraw_reading(Store *store, int64_t id, Error *error)
+{
+    if (!store_begin(store, STORE_SYNCED, error))
+        return false;
+    bool written =
+        sql_run(store,
+                SQL("UPDATE readings SET withdrawn = 1, key = NULL WHERE id = ?", sql_int(id)),
+                error) &&
+        sql_run(store, SQL("DELETE FROM snapshots WHERE last_reading >= ?", sql_int(id)), error);
+    return store_end(store, written, error);
+}
+
+void event_clear(Event *event)
+{
+    g_free(event->body);
+    *event = (Event){0};
+}
+
+bool journal_add_event(Store *store, Event *event, Error *error)
+{
+    if (!sql_run(store,
+                 SQL("INSERT INTO events (kind, last_reading, time_s, body) VALUES (?, ?, ?, ?)",
+                     sql_int(event->kind), sql_int(event->last_reading), sql_real(event->time_s),
+                     sql_text(event->body)),
+                 error))
+        return false;
+    event->id = sql_new_id(store);
+    return true;
+}
+
+#define SELECT_EVENT "SELECT id, kind, last_reading, time_s, body, crashes FROM events "
+
+static bool read_event(Store *store, Sql sql, Event *event, Error *error)
+{
+    g_auto(Rows) rows = sql_select(store, sql);
+    event_clear(event);
+    if (rows_next(&rows))
+        *event = (Event){.id = rows_int(&rows, 0),
+                         .kind = (EventKind)rows_int(&rows, 1),
+                         .last_reading = rows_int(&rows, 2),
+                         .time_s = rows_real(&rows, 3),
+                         .body = g_strdup(rows_text(&rows, 4)),
+                         .crashes = (int)rows_int(&rows, 5)};
+    return rows_finish(&rows, error);
+}
+
+bool journal_next_event(Store *store, int64_t after, Event *event, Error *error)
+{
+    return read_event(store, SQL(SELECT_EVENT "WHERE id > ? ORDER BY id", sql_int(after)), event,
+                      error);
+}
+
+bool journal_next_setup(Store *store, int64_t after, Event *event, Error *error)
+{
+    return read_event(store,
+                      SQL(SELECT_EVENT "WHERE kind = 1 AND id > ? ORDER BY id", sql_int(after)),
+                      event, error);
+}
+
+bool journal_setup_in_force(Store *store, int64_t at, Event *event, Error *error)
+{
+    return read_event(store,
+                      SQL(SELECT_EVENT "WHERE kind = 1 AND id <= ? ORDER BY id DESC", sql_int(at)),
+                      event, error);
+}
+
+bool journal_note_attempt(Store *store, int64_t event, Error *error)
+{
+    return sql_commit(store, STORE_UNSYNCED,
+                      SQL("REPLACE INTO notes VALUES ('attempt', ?)", sql_int(event)), error);
+}
+
+bool journal_blame_attempt(Store *store, Error *error)
+{
+    return store_begin(store, STORE_UNSYNCED, error) &&
+           store_end(store,
+                     sql_run(store,
+                             SQL("UPDATE events SET crashes = crashes + 1 WHERE id ="
+                                 " (SELECT value + 0 FROM notes WHERE name = 'attempt')"),
+                             error) &&
+                         store_set_note(store, "attempt", NULL, error),
+                     error);
+}
+
+bool journal_pruned_through(Store *store, int64_t *event, Error *error)
+{
+    return sql_get_int(store, SQL("SELECT value FROM notes WHERE name = 'pruned through'"), event,
+                       error);
+}

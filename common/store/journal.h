@@ -1,0 +1,71 @@
+/* The readings and the events; store.h says how they fit together. Ids start at 1 and only rise. */
+#pragma once
+
+#include "feed/reading.h"
+#include "store/store.h"
+
+/*
+ * Within a transaction. `*id` becomes 0 if the reading's key is there already. A person's fix has
+ * an `erase_s`; for any other reading that is NAN.
+ */
+bool journal_add_reading(Store *store, const Site *site, const Reading *reading, double erase_s,
+                         int64_t *id, Error *error);
+
+typedef struct {
+    int64_t after, last; /* the ids above `after`, up to and including `last` */
+    size_t most;         /* 0: no limit */
+} ReadingRange;
+
+/* `reading` is NULL if it was withdrawn, or is of a sensor or zone that the site does not have. */
+typedef void ReadingVisit(int64_t id, const Reading *reading, void *context);
+
+bool journal_visit_readings(Store *store, const Site *site, ReadingRange range, ReadingVisit *visit,
+                            void *context, Error *error);
+
+/* The newest reading's id and when it arrived; 0 and NAN if there is none. */
+bool journal_last_reading(Store *store, int64_t *id, double *arrival_s, Error *error);
+
+/* Whether that reading is a head count, and the twin can be replayed from before it. */
+bool journal_check_head_count(Store *store, int64_t id, Error *error);
+
+/* Makes it as if the reading had never come, and drops the snapshots that include it. */
+bool journal_withdraw_reading(Store *store, int64_t id, Error *error);
+
+/* The journal stores these numbers: add to the list, but never renumber it. */
+typedef enum {
+    EVENT_STEP = 0,
+    EVENT_SETUP = 1,
+    EVENT_OUT_OF_SERVICE = 2,
+    EVENT_IN_SERVICE = 3,
+} EventKind;
+
+enum { EVENT_MAX_CRASHES = 2 }; /* an event that has crashed recovery this often is set aside */
+
+typedef struct {
+    int64_t id; /* 0: there is no such event */
+    EventKind kind;
+    int64_t last_reading;
+    double time_s; /* of a step */
+    char *body;    /* a setup's JSON, or a sensor's id */
+    int crashes;
+} Event;
+
+void event_clear(Event *event);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Event, event_clear)
+
+/* Within a transaction. Gives the event its id. */
+bool journal_add_event(Store *store, Event *event, Error *error);
+
+/* Each replaces `event`. */
+bool journal_next_event(Store *store, int64_t after, Event *event, Error *error);
+bool journal_next_setup(Store *store, int64_t after, Event *event, Error *error);
+bool journal_setup_in_force(Store *store, int64_t at, Event *event, Error *error);
+
+/* Notes the event that recovery is about to run, or 0 when it has finished. */
+bool journal_note_attempt(Store *store, int64_t event, Error *error);
+
+/* If the last recovery never finished, counts a crash against the event that it had reached. */
+bool journal_blame_attempt(Store *store, Error *error);
+
+/* The last event whose steps were pruned, before which nothing can be replayed; or 0. */
+bool journal_pruned_through(Store *store, int64_t *event, Error *error);

@@ -1,0 +1,285 @@
+#include "store/player.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "store/estimates.h"
+#include "store/handover.h"
+
+enum {
+    /* How far ahead it reads, and so over how many readings it can put a backlog in order. */
+    LOOK_AHEAD_READINGS = 16384,
+    /* Readings dated far ahead wait for ever. Past this many, the oldest are let go. */
+    MAX_WAITING_READINGS = 2 * LOOK_AHEAD_READINGS,
+    /* How far back a new feed looks for the baselines of running totals. */
+    PRIMING_READINGS = 200000,
+};
+
+static void add_waiting(int64_t id, const Reading *reading, void *context)
+{
+    Player *player = context;
+    player->last_reading = MAX(player->last_reading, id);
+    if (!reading)
+        return;
+    ARRAY_PUSH(&player->waiting, (WaitingReading){id, *reading});
+    ARRAY_LAST(&player->waiting).reading.track = g_strdup(reading->track);
+}
+
+static bool take(Player *player, ReadingRange range, Error *error)
+{
+    return journal_visit_readings(player->store, player->setup->site, range, add_waiting, player,
+                                  error);
+}
+
+static bool take_through(Player *player, int64_t last, Error *error)
+{
+    if (last > player->last_reading &&
+        !take(player, (ReadingRange){.after = player->last_reading, .last = last}, error))
+        return false;
+    player->last_reading = MAX(player->last_reading, last);
+    return true;
+}
+
+/* One that is undated, or that the twin has already passed, counts from when it came. */
+static double due_s(const Player *player, const Reading *reading, double twin_s)
+{
+    if (isnan(reading->time_s) || reading->time_s < twin_s)
+        return reading->arrival_s;
+    return player->setup->data_clock ? reading->time_s : fmin(reading->time_s, reading->arrival_s);
+}
+
+static double next_step_s(const Player *player, double now_s)
+{
+    double twin_s = twin_time_s(player->twin), step_s = player->setup->site->step_s;
+    double first_s = INFINITY, last_s = NAN;
+    ARRAY_EACH (each, &player->waiting)
+        first_s = fmin(first_s, due_s(player, &each->reading, twin_s));
+    if (!(first_s <= now_s))
+        return NAN;
+    double cell_ends_s = estimates_cell_start_s(fmax(first_s, twin_s), step_s) + step_s;
+    double limit_s = fmin(now_s, fmax(cell_ends_s, first_s));
+    ARRAY_EACH (each, &player->waiting) {
+        double time_s = due_s(player, &each->reading, twin_s);
+        if (time_s <= limit_s)
+            last_s = fmax(last_s, time_s);
+    }
+    return last_s;
+}
+
+bool player_plan_step(Player *player, double now_s, double *time_s, Error *error)
+{
+    size_t held = isnan(next_step_s(player, now_s)) ? 0 : player->waiting.count;
+    ReadingRange more = {player->last_reading, INT64_MAX,
+                         LOOK_AHEAD_READINGS - MIN(held, LOOK_AHEAD_READINGS)};
+    if (more.most && !take(player, more, error))
+        return false;
+    player->more_to_take = player->last_reading - more.after >= (int64_t)more.most;
+    *time_s = next_step_s(player, now_s);
+    return true;
+}
+
+/* With NULL for `observations`, those that are due are dropped instead. */
+static void release_due(Player *player, double time_s, Observations *observations)
+{
+    double twin_s = twin_time_s(player->twin);
+    size_t kept = 0, count = player->waiting.count;
+    for (size_t i = 0; i < count; i++) {
+        WaitingReading each = player->waiting.items[i];
+        bool due = due_s(player, &each.reading, twin_s) <= time_s;
+        if (!due && count - i <= MAX_WAITING_READINGS) {
+            player->waiting.items[kept++] = each;
+            continue;
+        }
+        if (due && observations)
+            feed_accept(player->feed, &each.reading, observations, &player->findings);
+        else
+            player->unused++;
+        g_free((char *)each.reading.track);
+    }
+    player->waiting.count = kept;
+}
+
+static void step(Player *player, double time_s)
+{
+    g_auto(Observations) observations = {0};
+    release_due(player, time_s, &observations);
+    /* The feed redates readings whose device has a wrong clock. */
+    ARRAY_EACH (observation, &observations.list)
+        time_s = fmax(time_s, observation->time_s);
+    feed_advance(player->feed, time_s, &observations);
+    observations_sort(&observations);
+    player->unused +=
+        twin_step(player->twin, time_s, observations.list.items, observations.list.count);
+}
+
+static void let_go(Player *player)
+{
+    ARRAY_EACH (each, &player->waiting)
+        g_free((char *)each->reading.track);
+    ARRAY_CLEAR(&player->waiting);
+    g_clear_pointer(&player->feed, feed_free);
+    g_clear_pointer(&player->twin, twin_free);
+    g_clear_pointer(&player->setup, setup_unref);
+}
+
+static bool build(Player *player, const Event *event, Error *error)
+{
+    let_go(player);
+    const Setup *setup = player->setup = setup_parse(event->body, error);
+    if (setup) {
+        TwinOptions options = setup->options;
+        options.pool = player->pool;
+        FeedOptions feeding = {.data_clock = setup->data_clock};
+        player->twin = twin_create(setup->site, setup->model, options, error);
+        player->feed = player->twin ? feed_create(setup->site, feeding, error) : NULL;
+    }
+    return player->feed || error_prefix(error, "the site in %s", store_path(player->store));
+}
+
+static int64_t id_of(const cJSON *item)
+{
+    return cJSON_IsNumber(item) ? (int64_t)item->valuedouble : 0;
+}
+
+static bool resume_reading(Player *player, const cJSON *handover, Error *error)
+{
+    player->last_reading = id_of(json_member(handover, "last_reading"));
+    const cJSON *id = NULL;
+    cJSON_ArrayForEach (id, json_member(handover, "waiting"))
+        if (!take(player, (ReadingRange){.after = id_of(id) - 1, .last = id_of(id)}, error))
+            return false;
+    return true;
+}
+
+typedef struct {
+    Player *player;
+    size_t next_waiting;
+    double advanced_s;
+} Primer;
+
+static void prime_with(int64_t id, const Reading *reading, void *context)
+{
+    Primer *primer = context;
+    Player *player = primer->player;
+    const WaitingReading *waiting = player->waiting.items;
+    while (primer->next_waiting < player->waiting.count && waiting[primer->next_waiting].id < id)
+        primer->next_waiting++;
+    if (!reading || reading->track ||
+        (primer->next_waiting < player->waiting.count && waiting[primer->next_waiting].id == id))
+        return;
+    g_auto(Observations) spent = {0};
+    size_t findings = player->findings.count;
+    feed_accept(player->feed, reading, &spent, &player->findings);
+    player->findings.count = findings;
+    double time_s = fmin(reading->time_s, reading->arrival_s);
+    if (time_s >= primer->advanced_s + MINUTE_S && time_s <= twin_time_s(player->twin))
+        feed_advance(player->feed, primer->advanced_s = time_s, &spent);
+}
+
+/* A feed's state follows from recent readings, so a handover need not hold it. */
+static bool prime_feed(Player *player, Error *error)
+{
+    ReadingRange recent = {player->last_reading - PRIMING_READINGS, player->last_reading, 0};
+    if (!journal_visit_readings(player->store, player->setup->site, recent, prime_with,
+                                &(Primer){.player = player}, error))
+        return false;
+    g_auto(Observations) spent = {0};
+    if (!isnan(twin_time_s(player->twin)))
+        feed_advance(player->feed, twin_time_s(player->twin), &spent);
+    return true;
+}
+
+static bool set_up(Player *player, const Event *event, Error *error)
+{
+    if (!build(player, event, error) || !resume_reading(player, player->setup->handover, error))
+        return false;
+    handover_apply(player->setup->handover, player->twin);
+    return prime_feed(player, error);
+}
+
+static void set_in_service(Player *player, const char *id, bool in_service)
+{
+    uint32_t sensor = id ? site_find_sensor(player->setup->site, id) : SITE_NONE;
+    if (sensor != SITE_NONE)
+        health_set_in_service(twin_health(player->twin), sensor, in_service);
+}
+
+bool player_apply(Player *player, const Event *event, Error *error)
+{
+    player->last_event = event->id;
+    if (event->kind == EVENT_SETUP)
+        return set_up(player, event, error);
+    if (!take_through(player, event->last_reading, error))
+        return false;
+    if (event->kind != EVENT_STEP)
+        set_in_service(player, event->body, event->kind == EVENT_IN_SERVICE);
+    else if (event->crashes >= EVENT_MAX_CRASHES)
+        release_due(player, event->time_s, NULL);
+    else
+        step(player, event->time_s);
+    return true;
+}
+
+static Player *player_create(Store *store, Pool *pool)
+{
+    return g_memdup2(&(Player){.store = store, .pool = pool}, sizeof(Player));
+}
+
+Player *player_from_setup(Store *store, const Event *setup, Pool *pool, Error *error)
+{
+    g_autoptr(Player) player = player_create(store, pool);
+    return player_apply(player, setup, error) ? g_steal_pointer(&player) : NULL;
+}
+
+void player_free(Player *player)
+{
+    if (!player)
+        return;
+    let_go(player);
+    ARRAY_CLEAR(&player->findings);
+    g_free(player);
+}
+
+static bool transfer(Player *player, Archive archive)
+{
+    twin_transfer(player->twin, &archive);
+    feed_transfer(player->feed, &archive);
+    return !archive.failed;
+}
+
+Player *player_from_snapshot(Store *store, const Snapshot *snapshot, Pool *pool, Error *error)
+{
+    g_autoptr(Player) player = player_create(store, pool);
+    g_auto(Event) setup = {0};
+    g_autoptr(cJSON) handover = json_parse(snapshot->handover, strlen(snapshot->handover), error);
+    if (!handover || !journal_setup_in_force(store, snapshot->event, &setup, error) ||
+        !build(player, &setup, error) || !resume_reading(player, handover, error))
+        return NULL;
+    player->last_event = snapshot->event;
+    if (transfer(player, archive_for_loading(snapshot->state->data, snapshot->state->len)))
+        return g_steal_pointer(&player);
+    error_format(error, "%s: snapshot %lld does not fit its site", store_path(store),
+                 (long long)snapshot->event);
+    return NULL;
+}
+
+cJSON *player_handover(const Player *player)
+{
+    cJSON *handover = handover_create(player->twin, player->setup->model);
+    cJSON_AddNumberToObject(handover, "last_reading", (double)player->last_reading);
+    cJSON *waiting = cJSON_AddArrayToObject(handover, "waiting");
+    ARRAY_EACH (each, &player->waiting)
+        cJSON_AddItemToArray(waiting, cJSON_CreateNumber((double)each->id));
+    return handover;
+}
+
+void player_snapshot(Player *player, Snapshot *snapshot)
+{
+    g_autoptr(cJSON) handover = player_handover(player);
+    *snapshot = (Snapshot){.event = player->last_event,
+                           .last_reading = player->last_reading,
+                           .handover = cJSON_PrintUnformatted(handover),
+                           .state = g_byte_array_new()};
+    if (!transfer(player, archive_for_saving(snapshot->state)))
+        g_clear_pointer(&snapshot->state, g_byte_array_unref);
+}

@@ -1,0 +1,91 @@
+/* The tables, and the way from each version of them to the next. Times are seconds since 1970. */
+#include "store/connection.h"
+
+enum { APPLICATION_ID = 0x54687267 }; /* "Thrg" */
+
+/* Entry N takes a database from version N to N + 1. Once released, an entry never changes. */
+static const char *const migrations[] = {
+    "CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;"
+
+    "CREATE TABLE readings (\n"
+    "  id INTEGER PRIMARY KEY AUTOINCREMENT,\n"
+    "  kind INTEGER NOT NULL,\n"
+    "  subject TEXT NOT NULL, -- the sensor's id, or the zone's for a head count\n"
+    "  arrival_s REAL NOT NULL,\n"
+    "  time_s REAL, -- NULL if undated\n"
+    "  span_s REAL, value REAL, epoch INTEGER, retained INTEGER,\n"
+    "  track TEXT, x REAL, y REAL, geographic INTEGER, accuracy_m REAL,\n"
+    "  key INTEGER, -- NULL if a repeat cannot be told from a new reading\n"
+    "  erase_s REAL, -- when a person's fix must be gone, by the wall clock\n"
+    "  withdrawn INTEGER);"
+    /* The key alone is unique. The time goes first so that inserts touch few pages. */
+    "CREATE UNIQUE INDEX readings_once ON readings (ifnull(CAST(time_s AS INTEGER), 0), key)"
+    "  WHERE key IS NOT NULL;"
+    "CREATE INDEX readings_to_erase ON readings (erase_s) WHERE erase_s IS NOT NULL;"
+
+    "CREATE TABLE events (\n"
+    "  id INTEGER PRIMARY KEY AUTOINCREMENT,\n"
+    "  kind INTEGER NOT NULL, -- 0 a step, 1 a setup, 2 a sensor out of service, 3 back in\n"
+    "  last_reading INTEGER NOT NULL,\n"
+    "  time_s REAL,\n"
+    "  body TEXT, -- a setup's JSON, or a sensor's id\n"
+    "  crashes INTEGER NOT NULL DEFAULT 0);"
+    "CREATE INDEX setups ON events (id) WHERE kind = 1;"
+
+    "CREATE TABLE snapshots (\n"
+    "  event INTEGER PRIMARY KEY, -- the last that it includes\n"
+    "  last_reading INTEGER NOT NULL,\n"
+    "  made_s REAL NOT NULL,\n"
+    "  erase_s REAL, -- when its state must be gone, if that may hold people's tracks\n"
+    "  layout TEXT NOT NULL, -- names the builds that can read its state\n"
+    "  parts INTEGER NOT NULL, -- of its state; 0 once that is erased\n"
+    "  handover BLOB NOT NULL); -- JSON, in a Zstandard frame\n"
+    "CREATE TABLE snapshot_parts (\n"
+    "  event INTEGER NOT NULL, part INTEGER NOT NULL,\n"
+    "  bytes BLOB NOT NULL, -- a Zstandard frame\n"
+    "  PRIMARY KEY (event, part));"
+
+    "CREATE TABLE subjects (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);"
+    "CREATE TABLE estimates ( -- of occupancy, in hundredths of a person\n"
+    "  subject INTEGER NOT NULL REFERENCES subjects,\n"
+    "  time_s REAL NOT NULL,\n"
+    "  span_s REAL NOT NULL, -- how much of the time up to time_s it stands for\n"
+    "  mean INTEGER, p05 INTEGER, p50 INTEGER, p95 INTEGER,\n"
+    "  peak INTEGER, -- the highest mean among the rows that were merged into it\n"
+    "  evidence INTEGER, -- 0 measured, 1 inferred, 2 stale\n"
+    "  PRIMARY KEY (subject, time_s)) WITHOUT ROWID;",
+};
+
+enum { CURRENT_VERSION = G_N_ELEMENTS(migrations) };
+
+bool schema_check(Store *store, int64_t *version, Error *error)
+{
+    int64_t application = 0, tables = 0;
+    if (!sql_get_int(store, SQL("PRAGMA application_id"), &application, error) ||
+        !sql_get_int(store, SQL("PRAGMA user_version"), version, error) ||
+        !sql_get_int(store, SQL("SELECT count(*) FROM sqlite_schema"), &tables, error))
+        return false;
+    if (*version < 0 || (application != APPLICATION_ID && (tables || *version)))
+        return error_set(error, "%s: not a Throng database", store->path);
+    return *version <= CURRENT_VERSION ||
+           error_set(error, "%s: made by a newer Throng (format %lld; this one reads up to %d)",
+                     store->path, (long long)*version, CURRENT_VERSION);
+}
+
+bool schema_is_current(int64_t version)
+{
+    return version == CURRENT_VERSION;
+}
+
+bool schema_migrate(Store *store, int64_t version, Error *error)
+{
+    for (; version < CURRENT_VERSION; version++) {
+        g_autofree char *script =
+            g_strdup_printf("%s PRAGMA application_id = %d; PRAGMA user_version = %d",
+                            migrations[version], APPLICATION_ID, (int)version + 1);
+        if (!store_begin(store, STORE_SYNCED, error) ||
+            !store_end(store, store_script(store, script, error), error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,197 @@
+#include "store/upkeep.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "store/estimates.h"
+#include "store/sql.h"
+
+enum { ROWS_AT_ONCE = 5000, PARTS_AT_ONCE = 4, NEWEST_SNAPSHOTS = 3, SNAPSHOT_DAYS = 7 };
+
+static const struct {
+    const char *note; /* holds the time up to which this has been done */
+    double age_s, every_s, at_once_s;
+} thinnings[] = {
+    {"thinned to minutes", DAY_S, MINUTE_S, HOUR_S},
+    {"thinned to quarter hours", 30 * DAY_S, 15 * MINUTE_S, 6 * HOUR_S},
+};
+
+/* Sets `*any` if the statement changed a row. */
+static bool change(Store *store, Sql sql, bool *any, Error *error)
+{
+    if (!store_begin(store, STORE_UNSYNCED, error))
+        return false;
+    bool done = sql_run(store, sql, error);
+    *any |= done && sql_changed_rows(store) > 0;
+    return store_end(store, done, error);
+}
+
+static bool change_until_done(Store *store, Sql sql, bool *any, Error *error)
+{
+    for (bool changed = true; changed; *any |= changed) {
+        changed = false;
+        if (!change(store, sql, &changed, error))
+            return false;
+    }
+    return true;
+}
+
+static bool drop_loose_parts(Store *store, bool *any, Error *error)
+{
+    return change_until_done(
+        store,
+        SQL("DELETE FROM snapshot_parts WHERE rowid IN (SELECT rowid FROM snapshot_parts AS p"
+            " WHERE part >= ifnull((SELECT parts FROM snapshots WHERE event = p.event), 0) LIMIT "
+            "?)",
+            sql_int(PARTS_AT_ONCE)),
+        any, error);
+}
+
+bool upkeep_erase_people(Store *store, double wall_s, bool *erased, Error *error)
+{
+    return change_until_done(store,
+                             SQL("DELETE FROM readings WHERE id IN"
+                                 " (SELECT id FROM readings WHERE erase_s <= ? LIMIT ?)",
+                                 sql_real(wall_s), sql_int(ROWS_AT_ONCE)),
+                             erased, error) &&
+           change(store,
+                  SQL("UPDATE snapshots SET parts = 0, erase_s = NULL WHERE erase_s <= ?",
+                      sql_real(wall_s)),
+                  erased, error) &&
+           drop_loose_parts(store, erased, error);
+}
+
+bool upkeep_last_erasure_s(Store *store, double *erase_s, Error *error)
+{
+    g_auto(Rows) rows =
+        sql_select(store, SQL("SELECT max(erase_s) FROM readings WHERE erase_s IS NOT NULL"));
+    *erase_s = rows_next(&rows) ? rows_real(&rows, 0) : NAN;
+    return rows_finish(&rows, error);
+}
+
+bool upkeep_prune_snapshots(Store *store, double wall_s, Error *error)
+{
+    bool any = false;
+    return change(store,
+                  SQL("REPLACE INTO notes SELECT 'pruned through', event FROM snapshots"
+                      " WHERE made_s < ? ORDER BY event DESC LIMIT 1",
+                      sql_real(wall_s - SNAPSHOT_DAYS * DAY_S)),
+                  &any, error) &&
+           change(store,
+                  SQL("WITH pruned(event) AS (SELECT ifnull("
+                      "  (SELECT value + 0 FROM notes WHERE name = 'pruned through'), 0))"
+                      " DELETE FROM snapshots WHERE event NOT IN pruned"
+                      " AND event NOT IN (SELECT event FROM snapshots ORDER BY 1 DESC LIMIT ?)"
+                      " AND event NOT IN (SELECT min(event) FROM snapshots"
+                      "  WHERE event >= (SELECT event FROM pruned)"
+                      "  GROUP BY CAST(made_s / ? AS INTEGER))",
+                      sql_int(NEWEST_SNAPSHOTS), sql_int(DAY_S)),
+                  &any, error) &&
+           drop_loose_parts(store, &any, error);
+}
+
+bool upkeep_prune_steps(Store *store, bool *more, Error *error)
+{
+    return change(store,
+                  SQL("DELETE FROM events WHERE id IN (SELECT id FROM events WHERE kind = 0"
+                      " AND id <= (SELECT min(event) FROM snapshots)"
+                      " AND id <= (SELECT value + 0 FROM notes WHERE name = 'pruned through')"
+                      " LIMIT ?)",
+                      sql_int(ROWS_AT_ONCE)),
+                  more, error);
+}
+
+bool upkeep_prune_readings(Store *store, double before_s, bool *more, Error *error)
+{
+    return change(
+        store,
+        SQL("DELETE FROM readings WHERE id IN (SELECT id FROM readings ORDER BY id LIMIT ?)"
+            " AND arrival_s < ? AND id <= (SELECT last_reading FROM snapshots WHERE event ="
+            " (SELECT value + 0 FROM notes WHERE name = 'pruned through'))",
+            sql_int(ROWS_AT_ONCE), sql_real(before_s)),
+        more, error);
+}
+
+/* Gives the oldest estimate's time after `done_s`, or NAN. */
+static bool find_unthinned(Store *store, double done_s, double *time_s, Error *error)
+{
+    g_auto(Rows) rows = sql_select(store, SQL("SELECT min((SELECT min(time_s) FROM estimates"
+                                              " WHERE subject = id AND time_s > ?)) FROM subjects",
+                                              sql_real(done_s)));
+    *time_s = rows_next(&rows) ? rows_real(&rows, 0) : NAN;
+    return rows_finish(&rows, error);
+}
+
+static bool merge_every_subject(Store *store, EstimateRange range, Error *error)
+{
+    g_auto(Rows) rows = sql_select(store, SQL("SELECT name FROM subjects"));
+    while (rows_next(&rows)) {
+        range.subject = rows_text(&rows, 0);
+        if (!estimates_merge(store, range, error))
+            return false;
+    }
+    return rows_finish(&rows, error);
+}
+
+static bool thin(Store *store, size_t which, double twin_s, bool *more, Error *error)
+{
+    SqlValue note = sql_text(thinnings[which].note);
+    double at_once_s = thinnings[which].at_once_s, oldest_s = NAN;
+    int64_t done_s = 0;
+    if (!sql_get_int(store, SQL("SELECT value FROM notes WHERE name = ?", note), &done_s, error) ||
+        !find_unthinned(store, (double)done_s, &oldest_s, error))
+        return false;
+    double from_s = estimates_cell_start_s(oldest_s, at_once_s);
+    EstimateRange range = {NULL, from_s, from_s + at_once_s, thinnings[which].every_s};
+    if (!(range.to_s <= twin_s - thinnings[which].age_s))
+        return true;
+    *more = true;
+    return merge_every_subject(store, range, error) &&
+           sql_run(store,
+                   SQL("REPLACE INTO notes VALUES (?, ?)", note, sql_int(llround(range.to_s))),
+                   error);
+}
+
+bool upkeep_thin_estimates(Store *store, double twin_s, bool *more, Error *error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(thinnings); i++)
+        if (!store_begin(store, STORE_UNSYNCED, error) ||
+            !store_end(store, thin(store, i, twin_s, more, error), error))
+            return false;
+    return true;
+}
+
+static bool rid_of_people(const char *path, Error *error)
+{
+    bool erased = false;
+    g_autoptr(Store) copy = store_open(path, error);
+    return copy && upkeep_erase_people(copy, INFINITY, &erased, error) &&
+           store_empty_log(copy, error);
+}
+
+static bool fail_with_errno(const char *path, Error *error)
+{
+    return error_set(error, "%s: %s", path, g_strerror(errno));
+}
+
+/* It takes its name only once it is whole, so no half-made copy passes for a backup. */
+bool upkeep_back_up(Store *reader, const char *path, Error *error)
+{
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        return error_set(error, "%s: is already there, and a backup replaces nothing", path);
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    g_autofree char *partial = g_strconcat(absolute, ".partial-XXXXXX", NULL);
+    int file = g_mkstemp_full(partial, O_RDWR | O_CLOEXEC, 0640);
+    if (file < 0)
+        return fail_with_errno(path, error);
+    bool made = sql_run(reader, SQL("VACUUM INTO ?", sql_text(partial)), error) &&
+                rid_of_people(partial, error) &&
+                ((fsync(file) == 0 && rename(partial, path) == 0) || fail_with_errno(path, error));
+    close(file);
+    if (!made)
+        unlink(partial);
+    return made;
+}

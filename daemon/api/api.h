@@ -1,0 +1,15 @@
+/* What the daemon serves over HTTP. Everything here is called on the loop's thread. */
+#pragma once
+
+#include "daemon/daemon.h"
+
+typedef struct Api Api;
+
+Api *api_start(Daemon *daemon, Error *error);
+
+/* Closes its handles. Free it once the loop has run out. */
+void api_stop(Api *api);
+void api_free(Api *api);
+
+/* A new bulletin has been issued. */
+void api_show(Api *api, const Bulletin *bulletin);

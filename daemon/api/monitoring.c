@@ -1,0 +1,88 @@
+/* The daemon's own condition, for a supervisor and for Prometheus. */
+#include <math.h>
+
+#include "daemon/api/routes.h"
+
+void get_readiness(Request *request)
+{
+    Error reason = {"the twin is being recovered"};
+    if (status_is_ready(&api_of(request)->daemon->status, &reason) && api_of(request)->bulletin)
+        request_answer_text(request, 200, "text/plain; charset=utf-8", g_strdup("ready\n"));
+    else
+        request_refuse(request, 503, "%s", reason.message);
+}
+
+static void begin_metric(GString *text, const char *name, const char *help)
+{
+    g_string_append_printf(text, "# HELP throng_%s %s\n# TYPE throng_%s %s\n", name, help, name,
+                           g_str_has_suffix(name, "_total") ? "counter" : "gauge");
+}
+
+static void add_metric(GString *text, const char *name, double value, const char *help)
+{
+    begin_metric(text, name, help);
+    g_string_append_printf(text, "throng_%s %.15g\n", name, value);
+}
+
+static void add_labelled(GString *text, const char *name, const char *label, const char *id,
+                         double value)
+{
+    g_string_append_printf(text, "throng_%s{%s=\"", name, label);
+    for (; *id; id++)
+        g_string_append_printf(text, "%s%c", *id == '"' || *id == '\\' ? "\\" : "", *id);
+    g_string_append_printf(text, "\"} %.15g\n", value);
+}
+
+static void add_status(GString *text, Status *status)
+{
+    add_metric(text, "ready", status_is_ready(status, NULL), "Whether /readyz answers 200.");
+    add_metric(text, "broker_connections_total", (double)status->connections,
+               "Connections made to the broker for readings.");
+    add_metric(text, "messages_total", (double)status->messages, "MQTT messages acknowledged.");
+    add_metric(text, "readings_total", (double)status->readings, "Readings added to the journal.");
+    add_metric(text, "backlog_readings",
+               fmax(0, (double)(status->last_reading - status->last_stepped_reading)),
+               "Readings in the journal that the state does not yet reflect.");
+    begin_metric(text, "findings_total", "Messages and readings dropped or put right, by cause.");
+    for (FindingKind kind = 0; kind < (FindingKind)FINDING_KINDS; kind++)
+        add_labelled(text, "findings_total", "cause", finding_kind_name(kind),
+                     (double)status->findings[kind]);
+    add_metric(text, "unused_observations_total", (double)status->unused_observations,
+               "Observations that came too late for the model.");
+    add_metric(text, "steps_total", (double)status->steps, "Steps of the twin.");
+    add_metric(text, "step_seconds_total", (double)status->step_us / 1e6, "Time spent on them.");
+    add_metric(text, "steps_set_aside_total", (double)status->steps_set_aside,
+               "Steps passed over because they crashed recovery twice.");
+    add_metric(text, "setups_total", (double)status->setups,
+               "Times that the twin was built afresh.");
+    add_metric(text, "snapshots_total", (double)status->snapshots, "Snapshots saved.");
+    add_metric(text, "forecasts_total", (double)status->forecasts, "Forecasts made.");
+}
+
+static void add_estimate(GString *text, const Bulletin *bulletin)
+{
+    const Site *site = bulletin->setup->site;
+    add_metric(text, "state_timestamp_seconds", bulletin->estimate.time_s,
+               "The time that the state speaks of.");
+    begin_metric(text, "occupancy_people",
+                 "The mean estimate of the people in a zone, or the site.");
+    for (size_t i = 0; i <= site->zones.count; i++) {
+        const EstimateRow *row = &bulletin->estimate.rows.items[i];
+        add_labelled(text, "occupancy_people", "zone", row->subject, round(row->mean * 100) / 100);
+    }
+    begin_metric(text, "sensor_trust_ratio", "The weight that a sensor's readings get.");
+    for (size_t i = 0; i < site->sensors.count; i++)
+        add_labelled(text, "sensor_trust_ratio", "sensor", site->sensors.items[i].id,
+                     bulletin->sensors[i].health.trust);
+}
+
+void get_metrics(Request *request)
+{
+    Api *api = api_of(request);
+    GString *text = g_string_new(NULL);
+    add_status(text, &api->daemon->status);
+    if (bulletin_has_estimate(api->bulletin))
+        add_estimate(text, api->bulletin);
+    request_answer_text(request, 200, "text/plain; version=0.0.4; charset=utf-8",
+                        g_string_free(text, false));
+}

@@ -1,0 +1,96 @@
+#include "daemon/forecast.h"
+
+#include <string.h>
+
+cJSON *json_add_spread(cJSON *object, const EstimateRow *row)
+{
+    json_add_rounded(object, "mean", row->mean);
+    json_add_rounded(object, "p05", estimate_p05(row));
+    json_add_rounded(object, "p50", estimate_p50(row));
+    json_add_rounded(object, "p95", estimate_p95(row));
+    return object;
+}
+
+static void add_rows(cJSON *list, const Estimate *estimate, SubjectKind kind, const char *quantity)
+{
+    ARRAY_EACH (row, &estimate->rows) {
+        if (row->kind != kind || strcmp(row->quantity, quantity) != 0)
+            continue;
+        cJSON *item = json_append_object(list);
+        cJSON_AddStringToObject(item, "id", row->subject);
+        json_add_spread(item, row);
+    }
+}
+
+Forecast *forecast_make(Twin *fork, double made_s, double horizon_s)
+{
+    Forecast *forecast = g_atomic_rc_box_new0(Forecast);
+    *forecast = (Forecast){.made_s = made_s, .horizon_s = horizon_s};
+    const Estimate *estimate = &forecast->estimate;
+    twin_step(fork, made_s + horizon_s, NULL, 0);
+    twin_estimate(fork, DETAIL_READINGS, &forecast->estimate);
+
+    g_autoptr(cJSON) json = cJSON_CreateObject();
+    cJSON_AddNumberToObject(json, "horizon_s", horizon_s);
+    cJSON_AddStringToObject(json, "made", time_format(made_s).text);
+    cJSON_AddStringToObject(json, "time", time_format(estimate->time_s).text);
+    if (estimate->rows.count)
+        json_add_spread(cJSON_AddObjectToObject(json, "occupancy"), &estimate->rows.items[0]);
+    add_rows(cJSON_AddArrayToObject(json, "zones"), estimate, SUBJECT_ZONE, "occupancy");
+    forecast->brief_json = cJSON_PrintUnformatted(json);
+    add_rows(cJSON_AddArrayToObject(json, "sensors"), estimate, SUBJECT_SENSOR, "reading");
+    forecast->full_json = cJSON_PrintUnformatted(json);
+    return forecast;
+}
+
+Forecast *forecast_ref(const Forecast *forecast)
+{
+    return g_atomic_rc_box_acquire((Forecast *)forecast);
+}
+
+static void forecast_clear(void *box)
+{
+    Forecast *forecast = box;
+    estimate_clear(&forecast->estimate);
+    g_free(forecast->brief_json);
+    g_free(forecast->full_json);
+}
+
+void forecast_unref(Forecast *forecast)
+{
+    if (forecast)
+        g_atomic_rc_box_release_full(forecast, forecast_clear);
+}
+
+static int by_horizon(const void *a, const void *b)
+{
+    return COMPARE((*(Forecast *const *)a)->horizon_s, (*(Forecast *const *)b)->horizon_s);
+}
+
+void forecasts_put(Forecasts *forecasts, Forecast *forecast)
+{
+    ARRAY_EACH (held, forecasts) {
+        if ((*held)->horizon_s == forecast->horizon_s) {
+            forecast_unref(*held);
+            *held = forecast;
+            return;
+        }
+    }
+    ARRAY_PUSH(forecasts, forecast);
+    ARRAY_SORT(forecasts, by_horizon);
+}
+
+const Forecast *forecasts_find(const Forecasts *forecasts, double horizon_s)
+{
+    ARRAY_EACH (held, forecasts)
+        if ((*held)->horizon_s == horizon_s)
+            return *held;
+    return NULL;
+}
+
+void forecasts_clear(Forecasts *forecasts)
+{
+    ARRAY_EACH (held, forecasts)
+        forecast_unref(*held);
+    ARRAY_CLEAR(forecasts);
+}

@@ -1,0 +1,173 @@
+#include "daemon/forecaster.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "daemon/clock.h"
+#include "daemon/signalled.h"
+
+enum {
+    NICENESS = 10,
+    NEAR_S = HOUR_S,          /* horizons up to this are made afresh in every run */
+    RENEWALS = 30,            /* a farther one, this many times in its own length */
+    STRIDE_S = 15 * MINUTE_S, /* between looks at whether the run is still wanted */
+};
+
+/* It rests for this many times as long as a run took, within these bounds. */
+#define REST_RATIO 3.0
+#define LEAST_REST_S 0.25
+#define MOST_REST_S 10.0
+
+/* Tracks say little about the floor or the road more than minutes ahead, and cost more to run. */
+static const double crowd_horizons_s[] = {15,   60,   300,  600,   900,   1200,  1800,
+                                          2700, 3600, 7200, 10800, 21600, 43200, 86400};
+static const double track_horizons_s[] = {5, 15, 30, 60};
+
+typedef struct {
+    Setup *setup;
+    Twin *fork;
+    Doubles horizons_s;
+    unsigned era;
+} Run;
+
+struct Forecaster {
+    const Doubles *horizons_s;
+    void (*on_done)(void *context);
+    void *context;
+    GThread *thread;
+    Signalled wake;
+    atomic_bool stopping;
+    atomic_uint era;      /* rises with each cancellation */
+    _Atomic(Run *) run;   /* NULL while it is free */
+    pthread_mutex_t lock; /* for `finished`, and for changing the era */
+    GQueue finished;
+};
+
+static void run_free(Run *run)
+{
+    if (!run)
+        return;
+    twin_free(run->fork);
+    setup_unref(run->setup);
+    ARRAY_CLEAR(&run->horizons_s);
+    g_free(run);
+}
+
+static void hand_in(Forecaster *forecaster, const Run *run, Forecast *forecast)
+{
+    pthread_mutex_lock(&forecaster->lock);
+    if (run->era == forecaster->era)
+        g_queue_push_tail(&forecaster->finished, forecast);
+    else
+        forecast_unref(forecast);
+    pthread_mutex_unlock(&forecaster->lock);
+}
+
+static void forecast_all(Forecaster *forecaster, const Run *run)
+{
+    double made_s = twin_time_s(run->fork);
+    ARRAY_EACH (horizon_s, &run->horizons_s) {
+        if (*horizon_s > NEAR_S)
+            forecaster->on_done(forecaster->context);
+        while (run->era == forecaster->era &&
+               twin_time_s(run->fork) + STRIDE_S < made_s + *horizon_s)
+            twin_step(run->fork, twin_time_s(run->fork) + STRIDE_S, NULL, 0);
+        if (run->era != forecaster->era)
+            return;
+        hand_in(forecaster, run, forecast_make(run->fork, made_s, *horizon_s));
+    }
+}
+
+static void *work(void *context)
+{
+    Forecaster *forecaster = context;
+    setpriority(PRIO_PROCESS, (id_t)gettid(), getpriority(PRIO_PROCESS, 0) + NICENESS);
+    while (!forecaster->stopping) {
+        Run *run = forecaster->run;
+        if (!run) {
+            signalled_wait(&forecaster->wake, INFINITY);
+            continue;
+        }
+        double began_s = steady_clock_s();
+        forecast_all(forecaster, run);
+        g_clear_pointer(&run->fork, twin_free);
+        forecaster->on_done(forecaster->context);
+
+        double rest_s = REST_RATIO * (steady_clock_s() - began_s);
+        double until_s = steady_clock_s() + CLAMP(rest_s, LEAST_REST_S, MOST_REST_S);
+        while (run->era == forecaster->era && steady_clock_s() < until_s)
+            signalled_wait(&forecaster->wake, until_s);
+        run_free(atomic_exchange(&forecaster->run, NULL));
+        forecaster->on_done(forecaster->context);
+    }
+    return NULL;
+}
+
+Forecaster *forecaster_start(const Doubles *horizons_s, void (*on_done)(void *context),
+                             void *context)
+{
+    Forecaster *forecaster = g_new(Forecaster, 1);
+    *forecaster = (Forecaster){horizons_s, on_done, context, .wake = SIGNALLED_INIT,
+                               .lock = PTHREAD_MUTEX_INITIALIZER};
+    forecaster->thread = g_thread_new("forecaster", work, forecaster);
+    return forecaster;
+}
+
+void forecaster_stop(Forecaster *forecaster)
+{
+    forecaster->stopping = true;
+    forecaster_cancel(forecaster);
+    g_thread_join(forecaster->thread);
+    run_free(forecaster->run);
+    g_free(forecaster);
+}
+
+static void add_due(Run *run, const double *horizons_s, size_t count, const Forecasts *latest)
+{
+    for (const double *horizon_s = horizons_s; horizon_s < horizons_s + count; horizon_s++) {
+        const Forecast *held = forecasts_find(latest, *horizon_s);
+        if (!held || *horizon_s <= NEAR_S ||
+            fabs(twin_time_s(run->fork) - held->made_s) >= *horizon_s / RENEWALS)
+            ARRAY_PUSH(&run->horizons_s, *horizon_s);
+    }
+}
+
+bool forecaster_is_free(const Forecaster *forecaster)
+{
+    return !forecaster->run;
+}
+
+void forecaster_run(Forecaster *forecaster, const Setup *setup, const Twin *twin,
+                    const Forecasts *latest)
+{
+    Run *run = g_new(Run, 1);
+    *run = (Run){setup_ref(setup), twin_fork(twin, NULL), .era = forecaster->era};
+    if (forecaster->horizons_s->count)
+        add_due(run, forecaster->horizons_s->items, forecaster->horizons_s->count, latest);
+    else if (strcmp(setup->site->model, "venue") == 0)
+        add_due(run, crowd_horizons_s, G_N_ELEMENTS(crowd_horizons_s), latest);
+    else
+        add_due(run, track_horizons_s, G_N_ELEMENTS(track_horizons_s), latest);
+    forecaster->run = run;
+    signalled_raise(&forecaster->wake);
+}
+
+Forecast *forecaster_take(Forecaster *forecaster)
+{
+    pthread_mutex_lock(&forecaster->lock);
+    Forecast *forecast = g_queue_pop_head(&forecaster->finished);
+    pthread_mutex_unlock(&forecaster->lock);
+    return forecast;
+}
+
+void forecaster_cancel(Forecaster *forecaster)
+{
+    pthread_mutex_lock(&forecaster->lock);
+    forecaster->era++;
+    while (forecaster->finished.length)
+        forecast_unref(g_queue_pop_head(&forecaster->finished));
+    pthread_mutex_unlock(&forecaster->lock);
+    signalled_raise(&forecaster->wake);
+}

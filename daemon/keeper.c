@@ -1,0 +1,164 @@
+#include "daemon/keeper.h"
+
+#include <math.h>
+
+#include "daemon/clock.h"
+#include "daemon/signalled.h"
+#include "store/upkeep.h"
+
+#define UPKEEP_EVERY_S 30.0
+/* Between shares of a long job, so that the others get their turn at the database. */
+#define PAUSE_S 0.02
+
+typedef struct {
+    Snapshot snapshot;
+    double twin_s;
+    bool holds_people;
+} Deposit;
+
+struct Keeper {
+    const Settings *settings;
+    Store *store;
+    Status *status;
+    GThread *thread;
+    Signalled wake, idle;
+    atomic_bool stopping;
+    _Atomic(Deposit *) deposit; /* NULL once it is written */
+
+    /* Its thread has the rest to itself. */
+    double twin_s;       /* of the last snapshot; ages are counted from it */
+    bool log_is_tainted; /* it may still hold what was erased */
+    LogLimit warnings;
+};
+
+/* A state is erased with the newest fix that it may hold, or not written if that has gone. */
+static bool write_deposit(Keeper *keeper, Deposit *deposit, Error *error)
+{
+    Store *store = keeper->store;
+    double erase_s = NAN;
+    if (deposit->holds_people) {
+        if (!store_begin(store, STORE_UNSYNCED, error) ||
+            !store_end(store, upkeep_last_erasure_s(store, &erase_s, error), error))
+            return false;
+        if (!(erase_s > wall_clock_s()))
+            g_clear_pointer(&deposit->snapshot.state, g_byte_array_unref);
+    }
+    if (!snapshots_write(store, &deposit->snapshot, erase_s, error))
+        return false;
+    keeper->status->snapshots++;
+    return upkeep_prune_snapshots(store, deposit->snapshot.made_s, error);
+}
+
+static void take_deposit(Keeper *keeper)
+{
+    Deposit *deposit = keeper->deposit;
+    if (!deposit)
+        return;
+    Error error;
+    if (!write_deposit(keeper, deposit, &error))
+        log_limited(&keeper->warnings, "cannot save a snapshot: %s", error.message);
+    keeper->twin_s = deposit->twin_s;
+    snapshot_clear(&deposit->snapshot);
+    g_free(atomic_exchange(&keeper->deposit, NULL));
+    signalled_raise(&keeper->idle);
+}
+
+static bool erase_people(Keeper *keeper, Error *error)
+{
+    if (!upkeep_erase_people(keeper->store, wall_clock_s(), &keeper->log_is_tainted, error) ||
+        (keeper->log_is_tainted && !store_empty_log(keeper->store, error)))
+        return error_prefix(error, "cannot erase people's positions yet");
+    keeper->log_is_tainted = false;
+    return true;
+}
+
+static bool prune(Keeper *keeper, bool *more, Error *error)
+{
+    double before_s = keeper->twin_s - keeper->settings->keep_readings_s;
+    return (upkeep_prune_steps(keeper->store, more, error) &&
+            upkeep_thin_estimates(keeper->store, keeper->twin_s, more, error) &&
+            (!isfinite(before_s) || upkeep_prune_readings(keeper->store, before_s, more, error))) ||
+           error_prefix(error, "cannot prune old data");
+}
+
+static void *work(void *context)
+{
+    Keeper *keeper = context;
+    double erase_at_s = 0;
+    for (bool last_turn = false; !last_turn;) {
+        last_turn = keeper->stopping;
+        take_deposit(keeper);
+        Error error;
+        if (last_turn || steady_clock_s() >= erase_at_s) {
+            erase_at_s =
+                steady_clock_s() + fmin(UPKEEP_EVERY_S, keeper->settings->keep_fixes_s / 2);
+            if (!erase_people(keeper, &error))
+                log_limited(&keeper->warnings, "%s", error.message);
+        }
+        bool more = false;
+        if (!prune(keeper, &more, &error)) {
+            log_limited(&keeper->warnings, "%s", error.message);
+            more = false;
+        }
+        if (!keeper->stopping)
+            signalled_wait(&keeper->wake, more ? steady_clock_s() + PAUSE_S : erase_at_s);
+    }
+    return NULL;
+}
+
+Keeper *keeper_start(const Settings *settings, Store *store, Status *status)
+{
+    Keeper *keeper = g_new(Keeper, 1);
+    *keeper = (Keeper){settings,
+                       store,
+                       status,
+                       .wake = SIGNALLED_INIT,
+                       .idle = SIGNALLED_INIT,
+                       .twin_s = NAN,
+                       .log_is_tainted = true};
+    keeper->thread = g_thread_new("keeper", work, keeper);
+    return keeper;
+}
+
+void keeper_stop(Keeper *keeper)
+{
+    keeper->stopping = true;
+    signalled_raise(&keeper->wake);
+    g_thread_join(keeper->thread);
+    g_free(keeper);
+}
+
+bool keeper_is_busy(const Keeper *keeper)
+{
+    return keeper->deposit;
+}
+
+void keeper_wait(Keeper *keeper)
+{
+    while (keeper_is_busy(keeper))
+        signalled_wait(&keeper->idle, INFINITY);
+}
+
+/* No model or feed remembers a track for anything like a day. */
+static bool may_hold_people(const Player *player)
+{
+    const Site *site = player->setup->site;
+    for (uint32_t sensor = 0; player->setup->tracks_people && sensor < site->sensors.count;
+         sensor++)
+        if (site->sensors.items[sensor].kind == SENSOR_POSITION &&
+            feed_status(player->feed, sensor).heard_s > twin_time_s(player->twin) - DAY_S)
+            return true;
+    return false;
+}
+
+void keeper_save(Keeper *keeper, Player *player)
+{
+    keeper_wait(keeper);
+    Deposit *deposit = g_new(Deposit, 1);
+    *deposit =
+        (Deposit){.twin_s = twin_time_s(player->twin), .holds_people = may_hold_people(player)};
+    player_snapshot(player, &deposit->snapshot);
+    deposit->snapshot.made_s = wall_clock_s();
+    keeper->deposit = deposit;
+    signalled_raise(&keeper->wake);
+}

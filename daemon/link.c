@@ -1,0 +1,277 @@
+#include "daemon/link.h"
+
+#include <math.h>
+#include <mqtt_protocol.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "base/time.h"
+#include "daemon/clock.h"
+#include "feed/decoder.h"
+
+enum {
+    BATCH_MESSAGES = 4096,
+    BATCH_BYTES = 4 << 20,
+    TEND_EVERY_MS = 250,
+    ANSWER_WITHIN_S = 10,
+    SESSION_EXPIRY_S = 30 * DAY_S,
+    /* The most that MQTT allows. A smaller window makes the broker queue, and then drop, sooner. */
+    RECEIVE_WINDOW = 65535,
+    /* Above the decoder's limit, so that most oversized messages are reported and not just lost. */
+    PACKET_MAX_BYTES = 4 * MESSAGE_MAX_BYTES,
+    STEADY_AFTER_S = 30,
+    EVICTIONS_TO_SUSPECT = 3,
+};
+
+#define FIRST_RETRY_S 0.25
+#define LAST_RETRY_S 8.0
+#define INTERRUPT_SIGNAL SIGURG
+
+struct Link {
+    const Broker *broker;
+    LinkOptions options;
+    pthread_t thread;
+    int wake; /* an eventfd */
+    atomic_bool stopping;
+    unsigned evictions; /* connections in a row that the other end soon closed */
+
+    /* Of the present connection. */
+    double accepted_s; /* NAN until the broker has let it in */
+    size_t batch_messages, batch_bytes;
+    Error complaint; /* the library's or the broker's own words, which say more than a result */
+};
+
+static void on_log(struct mosquitto *client, void *context, int level, const char *text)
+{
+    (void)client;
+    Link *link = context;
+    if (level == MOSQ_LOG_ERR && !link->complaint.message[0])
+        error_format(&link->complaint, "%s", text);
+}
+
+static void on_connect(struct mosquitto *client, void *context, int outcome)
+{
+    Link *link = context;
+    if (outcome != 0) {
+        error_format(&link->complaint, "refused the connection: %s",
+                     outcome < MQTT_RC_UNSPECIFIED ? mosquitto_connack_string(outcome)
+                                                   : mosquitto_reason_string(outcome));
+        return;
+    }
+    /* With a callback set, the library formats a line for every packet. */
+    mosquitto_log_callback_set(client, NULL);
+    link->accepted_s = steady_clock_s();
+    link->options.on_connect(client, link->options.context);
+}
+
+static void on_message(struct mosquitto *client, void *context,
+                       const struct mosquitto_message *message)
+{
+    (void)client;
+    Link *link = context;
+    link->batch_messages++;
+    link->batch_bytes += (size_t)message->payloadlen;
+    if (link->options.on_message)
+        link->options.on_message(message, link->options.context);
+}
+
+static void on_subscribe(struct mosquitto *client, void *context, int id, int count,
+                         const int *outcomes)
+{
+    (void)client;
+    Link *link = context;
+    if (link->options.on_subscribed && count > 0)
+        link->options.on_subscribed(id, outcomes[0], link->options.context);
+}
+
+static void on_publish(struct mosquitto *client, void *context, int id, int outcome,
+                       const mosquitto_property *properties)
+{
+    (void)client, (void)properties;
+    Link *link = context;
+    if (link->options.on_published)
+        link->options.on_published(id, outcome, link->options.context);
+}
+
+static bool dial(Link *link, struct mosquitto *client, Error *error)
+{
+    const LinkOptions *options = &link->options;
+    mosquitto_threaded_set(client, true);
+    mosquitto_log_callback_set(client, on_log);
+    mosquitto_connect_callback_set(client, on_connect);
+    mosquitto_message_callback_set(client, on_message);
+    mosquitto_subscribe_callback_set(client, on_subscribe);
+    mosquitto_publish_v5_callback_set(client, on_publish);
+    if (options->will_topic)
+        mosquitto_will_set(client, options->will_topic, (int)strlen(options->will), options->will,
+                           1, true);
+
+    mosquitto_property *properties = NULL;
+    mosquitto_property_add_int16(&properties, MQTT_PROP_RECEIVE_MAXIMUM, RECEIVE_WINDOW);
+    mosquitto_property_add_int32(&properties, MQTT_PROP_MAXIMUM_PACKET_SIZE, PACKET_MAX_BYTES);
+    mosquitto_property_add_int32(&properties, MQTT_PROP_SESSION_EXPIRY_INTERVAL,
+                                 options->lasting ? SESSION_EXPIRY_S : 0);
+    bool connected = broker_connect(link->broker, client, properties, error);
+    mosquitto_property_free_all(&properties);
+    return connected;
+}
+
+/* Any of the library's loop calls may close the socket, some while reporting success. */
+static bool still_open(struct mosquitto *client, int result, Error *error)
+{
+    if (result == MOSQ_ERR_SUCCESS && mosquitto_socket(client) < 0)
+        result = MOSQ_ERR_CONN_LOST;
+    return result == MOSQ_ERR_SUCCESS || error_set(error, "%s", mosquitto_strerror(result));
+}
+
+/* Returns whether the socket has something to read. With no client it only waits. */
+static bool await(Link *link, struct mosquitto *client, int timeout_ms)
+{
+    struct pollfd files[] = {
+        {link->wake, POLLIN, 0},
+        {client ? mosquitto_socket(client) : -1,
+         client && mosquitto_want_write(client) ? POLLIN | POLLOUT : POLLIN, 0},
+    };
+    poll(files, G_N_ELEMENTS(files), timeout_ms);
+    if (files[0].revents)
+        eventfd_read(link->wake, &(eventfd_t){0});
+    return files[1].revents & ~POLLOUT;
+}
+
+/* Each call takes one packet, and errno cannot tell when the socket is drained. */
+static bool read_batch(Link *link, struct mosquitto *client, Error *error)
+{
+    link->batch_messages = link->batch_bytes = 0;
+    size_t before = 0;
+    do {
+        before = link->batch_messages;
+        if (!still_open(client, mosquitto_loop_read(client, 1), error))
+            return false;
+    } while (link->batch_messages > before && link->batch_messages < BATCH_MESSAGES &&
+             link->batch_bytes < BATCH_BYTES);
+    return true;
+}
+
+static void say_goodbye(Link *link, struct mosquitto *client)
+{
+    mosquitto_disconnect_v5(client, link->options.will ? MQTT_RC_DISCONNECT_WITH_WILL_MSG : 0,
+                            NULL);
+    for (int tries = 0;
+         tries < 4 && still_open(client, mosquitto_loop_write(client, 1), &(Error){""}); tries++)
+        poll(&(struct pollfd){mosquitto_socket(client), POLLOUT, 0}, 1, TEND_EVERY_MS);
+}
+
+typedef enum { ENDED_BY_PEER, ENDED_BY_US } Ending;
+
+static Ending converse(Link *link, struct mosquitto *client, Error *error)
+{
+    double answer_by_s = steady_clock_s() + ANSWER_WITHIN_S;
+    for (;;) {
+        bool last_turn = link->stopping;
+        if (!last_turn && await(link, client, TEND_EVERY_MS) && !read_batch(link, client, error))
+            return ENDED_BY_PEER;
+        bool accepted = !isnan(link->accepted_s);
+        if (accepted && !link->options.tend(client, link->options.context, error))
+            return ENDED_BY_US;
+        if (last_turn) {
+            say_goodbye(link, client);
+            return ENDED_BY_US;
+        }
+        if (!still_open(client, mosquitto_loop_misc(client), error) ||
+            !still_open(client, mosquitto_loop_write(client, 1), error))
+            return ENDED_BY_PEER;
+        if (!accepted && steady_clock_s() > answer_by_s) {
+            error_format(error, "no answer in %d s", ANSWER_WITHIN_S);
+            return ENDED_BY_US;
+        }
+    }
+}
+
+/* Returns whether the connection lasted. */
+static bool connect_once(Link *link, Error *error)
+{
+    link->accepted_s = NAN;
+    link->complaint.message[0] = '\0';
+    struct mosquitto *client = broker_new_client(link->broker, link->options.client_id,
+                                                 !link->options.lasting, link, error);
+    Ending ending =
+        client && dial(link, client, error) ? converse(link, client, error) : ENDED_BY_US;
+    /* Destroying it discards the acknowledgements of whatever was not tended. */
+    mosquitto_destroy(client);
+
+    double lasted_s = steady_clock_s() - link->accepted_s;
+    link->evictions =
+        ending == ENDED_BY_PEER && lasted_s < STEADY_AFTER_S ? link->evictions + 1 : 0;
+    if (link->complaint.message[0])
+        *error = link->complaint;
+    else if (link->evictions >= EVICTIONS_TO_SUSPECT && link->options.client_id)
+        error_format(error, "keeps hanging up; is another client using the id \"%s\"?",
+                     link->options.client_id);
+    error_format_prefix(error, "%s", broker_name(link->broker));
+    return lasted_s >= STEADY_AFTER_S;
+}
+
+static void *run(void *context)
+{
+    Link *link = context;
+    double retry_s = FIRST_RETRY_S;
+    while (!link->stopping) {
+        Error reason = {""};
+        if (connect_once(link, &reason))
+            retry_s = FIRST_RETRY_S;
+        if (!link->stopping)
+            link->options.on_loss(reason.message, link->options.context);
+        double until_s = steady_clock_s() + retry_s * g_random_double_range(0.75, 1);
+        while (!link->stopping && steady_clock_s() < until_s)
+            await(link, NULL, TEND_EVERY_MS);
+        retry_s = fmin(2 * retry_s, LAST_RETRY_S);
+    }
+    return NULL;
+}
+
+Link *link_start(const Broker *broker, LinkOptions options)
+{
+    Link *link = g_new0(Link, 1);
+    link->broker = broker;
+    link->options = options;
+    link->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (link->wake < 0 || pthread_create(&link->thread, NULL, run, link) != 0)
+        g_error("cannot start a thread for the broker");
+    return link;
+}
+
+void link_wake(Link *link)
+{
+    eventfd_write(link->wake, 1);
+}
+
+static void on_interrupt(int signal)
+{
+    (void)signal;
+}
+
+static bool ends_soon(pthread_t thread)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec++;
+    return pthread_timedjoin_np(thread, NULL, &deadline) == 0;
+}
+
+void link_stop(Link *link)
+{
+    if (!link)
+        return;
+    link->stopping = true;
+    link_wake(link);
+    /* Only a signal ends a connect to a host that does not answer. */
+    sigaction(INTERRUPT_SIGNAL, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
+    while (!ends_soon(link->thread))
+        pthread_kill(link->thread, INTERRUPT_SIGNAL);
+    close(link->wake);
+    g_free(link);
+}

@@ -1,0 +1,240 @@
+/* throngd: starts the parts in daemon.h, passes news between them, and stops them. */
+#include <cblas.h>
+#include <locale.h>
+#include <sodium.h>
+#include <sys/resource.h>
+#include <systemd/sd-daemon.h>
+
+#include "daemon/api/api.h"
+
+enum { EXIT_WRONG_CALL = 2, WATCHDOG_EVERY_MS = 1000 };
+
+typedef struct {
+    Daemon daemon;
+    uv_async_t news;
+    uv_signal_t interrupt, terminate, hang_up;
+    uv_timer_t watchdog;
+    uv_work_t reload;
+    unsigned reloads_owed; /* the one in progress, and one for all the signals since it began */
+    Bulletin *bulletin;    /* the last that was passed on */
+    uint64_t twin_beats;   /* when the watchdog last looked */
+    Error condition;       /* as it was last told; empty at first */
+    bool stopping;
+} Process;
+
+static void tell_condition(Process *process)
+{
+    Daemon *daemon = &process->daemon;
+    Error condition = {"ready"};
+    bool ready = status_is_ready(&daemon->status, &condition);
+    if (g_str_equal(condition.message, process->condition.message))
+        return;
+    process->condition = condition;
+    sd_notifyf(0, "STATUS=%s", condition.message);
+
+    g_autoptr(cJSON) json = cJSON_CreateObject();
+    cJSON_AddBoolToObject(json, "ready", ready);
+    if (!ready)
+        cJSON_AddStringToObject(json, "reason", condition.message);
+    g_autofree char *topic = g_strdup_printf("throng/%s/ready", daemon->site_id);
+    g_autofree char *payload = cJSON_PrintUnformatted(json);
+    publisher_retain(daemon->publisher, topic, payload);
+}
+
+static void on_news(uv_async_t *news)
+{
+    Process *process = news->data;
+    Daemon *daemon = &process->daemon;
+    if (process->stopping)
+        return;
+    g_autoptr(Bulletin) old = process->bulletin;
+    process->bulletin = engine_bulletin(daemon->engine);
+    if (process->bulletin != old) {
+        publisher_show(daemon->publisher, process->bulletin);
+        api_show(daemon->api, process->bulletin);
+    }
+    tell_condition(process);
+}
+
+/* The watchdog is fed by the twin's progress, so that systemd restarts a twin that hangs. */
+static void on_watchdog(uv_timer_t *watchdog)
+{
+    Process *process = watchdog->data;
+    uint64_t beats = process->daemon.status.twin_beats;
+    if (beats != process->twin_beats)
+        sd_notify(0, "WATCHDOG=1");
+    process->twin_beats = beats;
+}
+
+/* The twin changes first, so that no reading of a new sensor is journalled before its setup. */
+static void reload(uv_work_t *job)
+{
+    Daemon *daemon = &((Process *)job->data)->daemon;
+    Error error;
+    g_autoptr(Setup) setup = settings_load_setup(daemon->settings, &error);
+    if (!setup || engine_use_setup(daemon->engine, setup, &error) != ENGINE_DONE ||
+        !intake_use_setup(daemon->intake, setup, &error)) {
+        log_error("not reloaded, and running as before: %s", error.message);
+        return;
+    }
+    if (daemon->subscriber)
+        subscriber_review(daemon->subscriber);
+    log_info("reloaded %s", daemon->settings->site_path);
+}
+
+static void after_reload(uv_work_t *job, int status)
+{
+    (void)status;
+    Process *process = job->data;
+    if (process->stopping)
+        return;
+    if (--process->reloads_owed)
+        uv_queue_work(job->loop, job, reload, after_reload);
+    else
+        sd_notify(0, "READY=1");
+}
+
+static void on_hang_up(uv_signal_t *signal, int number)
+{
+    (void)number;
+    Process *process = signal->data;
+    sd_notifyf(0, "RELOADING=1\nMONOTONIC_USEC=%" G_GINT64_FORMAT, g_get_monotonic_time());
+    if (process->reloads_owed == 0)
+        uv_queue_work(signal->loop, &process->reload, reload, after_reload);
+    process->reloads_owed = MIN(process->reloads_owed + 1, 2);
+}
+
+/* With the signals given up, a second one ends the process at once, which loses nothing. */
+static void on_stop(uv_signal_t *signal, int number)
+{
+    (void)number;
+    Process *process = signal->data;
+    process->stopping = true;
+    sd_notify(0, "STOPPING=1");
+    uv_signal_stop(&process->interrupt);
+    uv_signal_stop(&process->terminate);
+    uv_signal_stop(&process->hang_up);
+    uv_timer_stop(&process->watchdog);
+    api_stop(process->daemon.api);
+}
+
+static void watch_signal(Process *process, uv_signal_t *handle, int number, uv_signal_cb callback)
+{
+    uv_signal_init(process->daemon.loop, handle);
+    handle->data = process;
+    uv_signal_start(handle, callback, number);
+}
+
+static void send_news(void *news)
+{
+    uv_async_send(news);
+}
+
+static void prepare_loop(Process *process)
+{
+    uv_loop_t *loop = process->daemon.loop;
+    process->news.data = process->watchdog.data = process->reload.data = process;
+    uv_async_init(loop, &process->news, on_news);
+    uv_unref((uv_handle_t *)&process->news);
+    status_init(&process->daemon.status, send_news, &process->news);
+    uv_timer_init(loop, &process->watchdog);
+    uv_timer_start(&process->watchdog, on_watchdog, 0, WATCHDOG_EVERY_MS);
+    watch_signal(process, &process->interrupt, SIGINT, on_stop);
+    watch_signal(process, &process->terminate, SIGTERM, on_stop);
+    watch_signal(process, &process->hang_up, SIGHUP, on_hang_up);
+}
+
+static void wake_engine(void *engine)
+{
+    engine_wake(engine);
+}
+
+static bool start(Daemon *daemon, Error *error)
+{
+    const Settings *settings = daemon->settings;
+    Status *status = &daemon->status;
+    g_autoptr(Setup) setup = settings_load_setup(settings, error);
+    if (!setup || !(daemon->store = store_open(settings->database_path, error)))
+        return false;
+    daemon->site_id = g_strdup(setup->site->id);
+    if (settings->broker)
+        status_raise_quietly(status, TROUBLE_BROKER, "connecting to the broker");
+    if (!(daemon->api = api_start(daemon, error)) ||
+        !(daemon->engine = engine_start(settings, setup, daemon->store, status, error)) ||
+        !(daemon->intake = intake_create(settings, setup, daemon->store, status, wake_engine,
+                                         daemon->engine, error)))
+        return false;
+    if (!settings->broker) {
+        log_info("no broker is set, so readings can come only by HTTP");
+        return true;
+    }
+    daemon->publisher = publisher_start(settings->broker, daemon->site_id);
+    daemon->subscriber =
+        subscriber_start(settings, daemon->site_id, daemon->intake, daemon->store, status, error);
+    return daemon->subscriber;
+}
+
+static void close_handle(uv_handle_t *handle, void *context)
+{
+    (void)context;
+    if (!uv_is_closing(handle))
+        uv_close(handle, NULL);
+}
+
+static void finish(Process *process)
+{
+    Daemon *daemon = &process->daemon;
+    subscriber_stop(daemon->subscriber);
+    engine_stop(daemon->engine);
+    publisher_stop(daemon->publisher);
+    intake_free(daemon->intake);
+    uv_walk(daemon->loop, close_handle, NULL);
+    uv_run(daemon->loop, UV_RUN_DEFAULT);
+    uv_loop_close(daemon->loop);
+    api_free(daemon->api);
+    bulletin_unref(process->bulletin);
+    store_close(daemon->store);
+    g_free(daemon->site_id);
+}
+
+static void prepare_process(void)
+{
+    setlocale(LC_CTYPE, "C.UTF-8");
+    openblas_set_num_threads(1);
+    /* Both then show as failed writes, which are survived. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    if (sodium_init() < 0)
+        g_error("libsodium could not start");
+}
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    prepare_process();
+    Error error;
+    g_auto(Settings) settings = {0};
+    SettingsOutcome outcome = settings_read(&settings, argv, &error);
+    if (outcome != SETTINGS_OK) {
+        log_error("%s", error.message);
+        return outcome == SETTINGS_WRONG_CALL ? EXIT_WRONG_CALL : EXIT_FAILURE;
+    }
+
+    Process process = {.daemon = {.settings = &settings, .loop = uv_default_loop()}};
+    prepare_loop(&process);
+    bool started = start(&process.daemon, &error);
+    if (started) {
+        sd_notify(0, "READY=1");
+        uv_run(process.daemon.loop, UV_RUN_DEFAULT);
+    } else {
+        log_error("%s", error.message);
+        process.stopping = true;
+        if (process.daemon.api)
+            api_stop(process.daemon.api);
+    }
+    finish(&process);
+    return started ? EXIT_SUCCESS : EXIT_FAILURE;
+}

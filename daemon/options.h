@@ -1,0 +1,18 @@
+/*
+ * Reads options from the command line and from a key file, by one list. `--keep-fixes` is the key
+ * `keep_fixes`, and a flag wins over its key. Every option is text; its reader converts it.
+ */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    const char *name;            /* of its [group] in the file */
+    const GOptionEntry *entries; /* each of type G_OPTION_ARG_STRING or G_OPTION_ARG_FILENAME */
+} OptionGroup;
+
+/*
+ * Fills in the options that are still NULL. Relative file names start at the file's folder. An
+ * unknown group or key is an error. `groups` ends with a zeroed one.
+ */
+bool options_read_file(const char *path, const OptionGroup *groups, Error *error);

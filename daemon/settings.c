@@ -1,0 +1,259 @@
+#include "daemon/settings.h"
+
+#include <math.h>
+#include <netdb.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "daemon/options.h"
+#include "feed/decoder.h"
+#include "feed/feed.h"
+#include "filter/filter.h"
+
+enum { MAX_THREADS = 1024, MAX_HORIZONS = 32, MAX_HORIZON_S = 7 * DAY_S };
+
+#define DEFAULT_LISTEN "127.0.0.1:8080"
+#define DEFAULT_KEEP_FIXES_S HOUR_S
+
+/* The settings as they were written; NULL where they were not. */
+typedef struct SettingTexts {
+    char *config;
+    char *site, *model, *filter, *members, *seed, *threads, *clock, *horizons;
+    char *db, *keep_readings, *keep_fixes;
+    BrokerOptions broker;
+    char *client_id;
+    char *listen;
+    GPtrArray *filled; /* the addresses of those above, for freeing */
+} SettingTexts;
+
+#define TEXT(name, target, value_name, help)                                                       \
+    {                                                                                              \
+        name, 0, 0, G_OPTION_ARG_STRING, &texts->target, help, value_name                          \
+    }
+#define PATH(name, target, help)                                                                   \
+    {                                                                                              \
+        name, 0, 0, G_OPTION_ARG_FILENAME, &texts->target, help, "FILE"                            \
+    }
+
+static bool read_flags(SettingTexts *texts, const OptionGroup *groups, char **words, Error *error)
+{
+    gboolean version = false;
+    const GOptionEntry general[] = {
+        PATH("config", config, "A file of settings; flags win over it"),
+        {"version", 0, 0, G_OPTION_ARG_NONE, &version, "Show the version", NULL},
+        {0},
+    };
+    g_set_prgname("throngd");
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_summary(context, "Run the live twin of one site");
+    g_option_context_set_description(
+        context, "Example:\n  throngd --site site.json --db site.db --broker mqtt://localhost\n");
+    g_option_context_add_main_entries(context, general, NULL);
+    for (; groups->name; groups++) {
+        g_option_context_add_main_entries(context, groups->entries, NULL);
+        for (const GOptionEntry *entry = groups->entries; entry->long_name; entry++)
+            g_ptr_array_add(texts->filled, entry->arg_data);
+    }
+    g_auto(GStrv) left = g_strdupv(words);
+    g_autoptr(GError) failure = NULL;
+    if (!g_option_context_parse_strv(context, &left, &failure))
+        return error_set(error, "%s", failure->message);
+    if (version) {
+        puts("throngd " THRONG_VERSION);
+        exit(EXIT_SUCCESS);
+    }
+    return !left[1] || error_set(error, "unexpected argument \"%s\"", left[1]);
+}
+
+static SettingsOutcome read_texts(SettingTexts *texts, char **words, Error *error)
+{
+    const GOptionEntry twin[] = {
+        PATH("site", site, "The site file"),
+        PATH("model", model, "What `throng fit` learnt"),
+        TEXT("filter", filter, "NAME", "particle, ukf, enkf or none"),
+        TEXT("members", members, "N", "The size of the ensemble"),
+        TEXT("seed", seed, "N", "The seed of the random numbers (default 0)"),
+        TEXT("threads", threads, "N", "Threads for the twin (default: one per processor)"),
+        TEXT("clock", clock, "wall|data", "data: the readings' own times drive the twin"),
+        TEXT("horizons", horizons, "D,D", "How far ahead to forecast"),
+        {0},
+    };
+    const GOptionEntry database[] = {
+        PATH("db", db, "The database, made if it is not there"),
+        TEXT("keep-readings", keep_readings, "D", "How long to keep readings (default: for ever)"),
+        TEXT("keep-fixes", keep_fixes, "D", "How long to keep people's positions (default 1h)"),
+        {0},
+    };
+    const GOptionEntry session[] = {
+        TEXT("client-id", client_id, "ID", "For the broker (default: one kept in the database)"),
+        {0},
+    };
+    const GOptionEntry http[] = {
+        TEXT("listen", listen, "HOST:PORT", "Where to serve HTTP (default " DEFAULT_LISTEN ")"),
+        {0},
+    };
+    const OptionGroup groups[] = {
+        {"twin", twin},
+        {"database", database},
+        {"mqtt", broker_option_entries(&texts->broker)},
+        {"session", session},
+        {"http", http},
+        {0},
+    };
+    if (!read_flags(texts, groups, words, error))
+        return SETTINGS_WRONG_CALL;
+    if (texts->config && !options_read_file(texts->config, groups, error))
+        return SETTINGS_BAD;
+    if (texts->site && texts->db)
+        return SETTINGS_OK;
+    error_format(error, "--%s is missing", texts->site ? "db" : "site");
+    return SETTINGS_WRONG_CALL;
+}
+
+/* Each of these leaves the value alone if the text is NULL. */
+
+static bool read_count(const char *key, const char *text, uint64_t least, uint64_t most,
+                       uint64_t *value, Error *error)
+{
+    return !text || g_ascii_string_to_unsigned(text, 10, least, most, value, NULL) ||
+           error_set(error, "%s: \"%s\" is not a whole number from %llu to %llu", key, text,
+                     (unsigned long long)least, (unsigned long long)most);
+}
+
+static bool read_duration(const char *key, const char *text, double *duration_s, Error *error)
+{
+    return !text || (time_parse_duration(text, duration_s) && *duration_s >= 1) ||
+           error_set(error,
+                     "%s: \"%s\" is not a duration of a second or more, such as 90, 15m or 2d", key,
+                     text);
+}
+
+static int compare_doubles(const void *a, const void *b)
+{
+    return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+static bool read_horizons(const char *text, Doubles *horizons_s, Error *error)
+{
+    g_auto(GStrv) parts = g_strsplit(text ? text : "", ",", -1);
+    for (char **part = parts; *part; part++) {
+        ARRAY_PUSH(horizons_s, 0);
+        if (!read_duration("horizons", g_strstrip(*part), &ARRAY_LAST(horizons_s), error))
+            return false;
+        if (ARRAY_LAST(horizons_s) > MAX_HORIZON_S || horizons_s->count > MAX_HORIZONS)
+            return error_set(error, "horizons: at most %d, of up to 7d", MAX_HORIZONS);
+    }
+    ARRAY_SORT(horizons_s, compare_doubles);
+    return true;
+}
+
+static bool read_twin(Settings *settings, const SettingTexts *texts, Error *error)
+{
+    uint64_t members = 0, threads = 0;
+    if (!read_count("members", texts->members, 2, TWIN_MAX_MEMBERS, &members, error) ||
+        !read_count("threads", texts->threads, 1, MAX_THREADS, &threads, error) ||
+        !read_count("seed", texts->seed, 0, UINT64_MAX, &settings->twin.seed, error) ||
+        !read_horizons(texts->horizons, &settings->horizons_s, error))
+        return false;
+    settings->site_path = texts->site;
+    settings->model_path = texts->model;
+    settings->twin.filter = texts->filter;
+    settings->twin.members = members;
+    settings->threads = threads;
+    settings->data_clock = g_strcmp0(texts->clock, "data") == 0;
+    if (texts->clock && !settings->data_clock && strcmp(texts->clock, "wall") != 0)
+        return error_set(error, "clock: \"%s\" is neither wall nor data", texts->clock);
+    g_autoptr(Filter) filter = texts->filter ? filter_create(texts->filter, 0, error) : NULL;
+    return filter || !texts->filter;
+}
+
+static bool read_database(Settings *settings, const SettingTexts *texts, Error *error)
+{
+    settings->database_path = texts->db;
+    settings->keep_readings_s = INFINITY;
+    settings->keep_fixes_s = DEFAULT_KEEP_FIXES_S;
+    return read_duration("keep_readings", texts->keep_readings, &settings->keep_readings_s,
+                         error) &&
+           read_duration("keep_fixes", texts->keep_fixes, &settings->keep_fixes_s, error);
+}
+
+static bool read_mqtt(Settings *settings, const SettingTexts *texts, Error *error)
+{
+    settings->client_id = texts->client_id;
+    if (texts->broker.url)
+        settings->broker = broker_create(&texts->broker, error);
+    return settings->broker || !texts->broker.url;
+}
+
+static bool read_address(const char *text, struct sockaddr_storage *address, Error *error)
+{
+    g_autofree char *url = g_strconcat("http://", text, NULL);
+    g_autofree char *host = NULL;
+    int port = -1;
+    if (!g_uri_split_network(url, G_URI_FLAGS_NONE, NULL, &host, &port, NULL) || port < 0)
+        return error_set(error, "listen: \"%s\" is not HOST:PORT", text);
+    g_autofree char *service = g_strdup_printf("%d", port);
+    struct addrinfo *found = NULL;
+    /* Browsers and curl try both of localhost's addresses; many scripts try only the older. */
+    int result = getaddrinfo(strcmp(host, "localhost") == 0 ? "127.0.0.1" : host, service,
+                             &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
+    if (result != 0)
+        return error_set(error, "listen: %s: %s", host, gai_strerror(result));
+    memcpy(address, found->ai_addr, found->ai_addrlen);
+    freeaddrinfo(found);
+    return true;
+}
+
+SettingsOutcome settings_read(Settings *settings, char **words, Error *error)
+{
+    SettingTexts *texts = settings->texts = g_new0(SettingTexts, 1);
+    texts->filled = g_ptr_array_new();
+    SettingsOutcome outcome = read_texts(texts, words, error);
+    if (outcome != SETTINGS_OK)
+        return outcome;
+    if (read_twin(settings, texts, error) && read_database(settings, texts, error) &&
+        read_mqtt(settings, texts, error) &&
+        read_address(texts->listen ? texts->listen : DEFAULT_LISTEN, &settings->listen, error))
+        return SETTINGS_OK;
+    if (!texts->config)
+        return SETTINGS_WRONG_CALL;
+    error_format_prefix(error, "%s, or a flag", texts->config);
+    return SETTINGS_BAD;
+}
+
+void settings_clear(Settings *settings)
+{
+    SettingTexts *texts = settings->texts;
+    for (guint i = 0; i < texts->filled->len; i++)
+        g_free(*(char **)texts->filled->pdata[i]);
+    g_ptr_array_unref(texts->filled);
+    g_free(texts->config);
+    g_free(texts);
+    broker_free(settings->broker);
+    ARRAY_CLEAR(&settings->horizons_s);
+}
+
+static bool check_buildable(const Setup *setup, Error *error)
+{
+    g_autoptr(Decoder) decoder = decoder_create(setup->site, NULL, error);
+    g_autoptr(Feed) feed = decoder ? feed_create(setup->site, (FeedOptions){0}, error) : NULL;
+    g_autoptr(Twin) twin =
+        feed ? twin_create(setup->site, setup->model, setup->options, error) : NULL;
+    return twin;
+}
+
+Setup *settings_load_setup(const Settings *settings, Error *error)
+{
+    g_autoptr(Site) site = site_load(settings->site_path, error);
+    g_autoptr(Model) model =
+        site && settings->model_path ? model_load(settings->model_path, site, error) : NULL;
+    if (!site || (settings->model_path && !model))
+        return NULL;
+    g_autoptr(cJSON) given = setup_describe(site, model, settings->twin, settings->data_clock);
+    g_autofree char *text = setup_print(given, NULL);
+    g_autoptr(Setup) setup = setup_parse(text, error);
+    if (setup && check_buildable(setup, error))
+        return g_steal_pointer(&setup);
+    error_format_prefix(error, "%s", settings->site_path);
+    return NULL;
+}

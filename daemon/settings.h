@@ -1,0 +1,36 @@
+/* The daemon's settings, from a key file and from flags, which win. See docs/operations.md. */
+#pragma once
+
+#include <sys/socket.h>
+
+#include "daemon/broker.h"
+#include "store/setup.h"
+
+typedef struct {
+    const char *site_path, *model_path; /* the model may be NULL */
+    TwinOptions twin;                   /* without a pool */
+    size_t threads;
+    bool data_clock;
+    Doubles horizons_s; /* ascending; empty for the model's usual ones */
+
+    const char *database_path;
+    double keep_readings_s; /* INFINITY: for ever */
+    double keep_fixes_s;    /* of people */
+
+    Broker *broker;        /* NULL: MQTT is not used */
+    const char *client_id; /* NULL: the one that the database remembers */
+
+    struct sockaddr_storage listen;
+
+    struct SettingTexts *texts; /* private */
+} Settings;
+
+typedef enum { SETTINGS_OK, SETTINGS_BAD, SETTINGS_WRONG_CALL } SettingsOutcome;
+
+/* For --help and --version it prints and exits. Clear `settings` even after a failure. */
+SettingsOutcome settings_read(Settings *settings, char **words, Error *error);
+void settings_clear(Settings *settings);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Settings, settings_clear)
+
+/* Reads the site and model files as they are now, and checks all that will be built from them. */
+Setup *settings_load_setup(const Settings *settings, Error *error);

@@ -1,0 +1,50 @@
+/* How the daemon is doing: what keeps it from being ready, and what it has counted. Any thread. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "daemon/log.h"
+#include "feed/reading.h"
+
+/* Each is raised and cleared by one thread. The first that is raised is the one reported. */
+typedef enum {
+    TROUBLE_JOURNAL, /* readings cannot be committed, so none is acknowledged */
+    TROUBLE_TWIN,    /* it cannot record its steps, or cannot be built */
+    TROUBLE_BROKER,  /* not connected, or not subscribed */
+    TROUBLE_BEHIND,  /* recovering, or working through a backlog */
+    TROUBLE_KINDS,
+} Trouble;
+
+typedef struct {
+    atomic_uint_least64_t messages, readings, findings[FINDING_KINDS], unused_observations;
+    atomic_uint_least64_t connections; /* to the broker, for readings */
+    atomic_uint_least64_t steps, step_us, steps_set_aside, setups, snapshots, forecasts;
+    atomic_int_least64_t last_reading, last_stepped_reading; /* ids in the journal */
+    atomic_uint_least64_t twin_beats;                        /* rises unless the twin hangs */
+
+    /* Private. */
+    pthread_mutex_t lock;
+    Error troubles[TROUBLE_KINDS];
+    LogLimit finding_limits[FINDING_KINDS], trouble_limits[TROUBLE_KINDS];
+    void (*on_news)(void *context);
+    void *context;
+} Status;
+
+/* `on_news` is called, on any thread, after a change of trouble and by status_announce. */
+void status_init(Status *status, void (*on_news)(void *context), void *context);
+void status_announce(Status *status);
+
+/* Logs it, unless the reason is the one already given. */
+void status_raise(Status *status, Trouble trouble, const char *reason);
+/* For what is no fault, such as starting up. */
+void status_raise_quietly(Status *status, Trouble trouble, const char *reason);
+/* Returns whether it had been raised. */
+bool status_clear(Status *status, Trouble trouble);
+
+/* `reason` may be NULL. */
+bool status_has(Status *status, Trouble trouble, Error *reason);
+bool status_is_ready(Status *status, Error *reason);
+
+/* Counts them, and logs at a bounded rate those that are not routine. */
+void status_report_findings(Status *status, const Findings *findings);

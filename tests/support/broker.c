@@ -1,0 +1,90 @@
+#include "tests/support/broker.h"
+
+#include <arpa/inet.h>
+#include <signal.h>
+
+/* Bound but not listening, it keeps everyone else off the port and still lets Mosquitto on. */
+static void hold_port(TestBroker *broker)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof address;
+    int holder = broker->port_holder = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    ck_assert(holder >= 0 && bind(holder, (struct sockaddr *)&address, size) == 0 &&
+              setsockopt(holder, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
+              getsockname(holder, (struct sockaddr *)&address, &size) == 0);
+    broker->port = ntohs(address.sin_port);
+}
+
+TestBroker *test_broker(const char *settings)
+{
+    TestBroker *broker = g_new0(TestBroker, 1);
+    hold_port(broker);
+    broker->url = g_strdup_printf("mqtt://127.0.0.1:%d", broker->port);
+    settings = settings ? settings : "";
+    g_autofree char *name = g_strdup_printf("mosquitto-%d.conf", broker->port);
+    g_autofree char *text = g_strdup_printf(
+        "user %s\nmax_queued_messages 0\nset_tcp_nodelay true\nlistener %d 127.0.0.1\n%s\n%s\n",
+        g_get_user_name(), broker->port,
+        strstr(settings, "allow_anonymous") ? "" : "allow_anonymous true", settings);
+    g_autofree char *program = g_find_program_in_path("mosquitto");
+    broker->line = g_strdup_printf("%s -c %s", program ? program : "/usr/sbin/mosquitto",
+                                   test_file(name, text));
+    test_broker_start(broker);
+    return broker;
+}
+
+void test_broker_start(TestBroker *broker)
+{
+    test_process_start(&broker->process, broker->line);
+    AWAIT(test_process_has_logged(&broker->process, " running"));
+}
+
+void test_broker_stop(TestBroker *broker)
+{
+    test_process_end(&broker->process, SIGTERM);
+}
+
+void test_broker_free(TestBroker *broker)
+{
+    if (broker->process.pid)
+        test_process_end(&broker->process, SIGKILL);
+    close(broker->port_holder);
+    g_free(broker->url);
+    g_free(broker->line);
+    g_free(broker);
+}
+
+static char *run_client(const TestBroker *broker, const char *program, const char *topic,
+                        const char *more)
+{
+    g_autofree char *quoted = g_shell_quote(topic);
+    g_autofree char *line =
+        g_strdup_printf("%s -h 127.0.0.1 -p %d -t %s %s", program, broker->port, quoted, more);
+    char *output = NULL;
+    int ended = 0;
+    ck_assert_msg(g_spawn_command_line_sync(line, &output, NULL, &ended, NULL) && ended == 0,
+                  "%.500s failed", line);
+    return output;
+}
+
+void test_publish(const TestBroker *broker, const char *topic, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *payload = g_strdelimit(g_strdup_vprintf(format, arguments), "'", '"');
+    va_end(arguments);
+    g_autofree char *more = g_strdup_printf("-q 1 -m '%s'", payload);
+    g_free(run_client(broker, "mosquitto_pub", topic, more));
+}
+
+char *test_receive(const TestBroker *broker, const char *topic)
+{
+    g_autofree char *more = g_strdup_printf("-C 1 -N -W %d", TEST_AWAIT_S);
+    return run_client(broker, "mosquitto_sub", topic, more);
+}
+
+bool test_retained_holds(const TestBroker *broker, const char *topic, const char *part)
+{
+    g_autofree char *payload = test_receive(broker, topic);
+    return strstr(payload, part);
+}

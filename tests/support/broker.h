@@ -1,0 +1,30 @@
+/* A real Mosquitto of the test's own, on loopback, and clients of it. */
+#pragma once
+
+#include "tests/support/process.h"
+
+typedef struct {
+    TestProcess process;
+    int port;
+    char *url;
+    /* Private. */
+    int port_holder;
+    char *line;
+} TestBroker;
+
+/* `settings` are more lines for its file, or NULL. It drops no queued message. */
+TestBroker *test_broker(const char *settings);
+void test_broker_free(TestBroker *broker);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TestBroker, test_broker_free)
+
+/* The port stays the test's in between. */
+void test_broker_stop(TestBroker *broker);
+void test_broker_start(TestBroker *broker);
+
+/* At QoS 1; returns once the broker has it. In the payload, ' stands for ". */
+void test_publish(const TestBroker *broker, const char *topic, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* Waits for a message on the topic, and gives its payload. A retained one comes at once. */
+char *test_receive(const TestBroker *broker, const char *topic);
+bool test_retained_holds(const TestBroker *broker, const char *topic, const char *part);

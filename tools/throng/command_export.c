@@ -1,0 +1,169 @@
+#include <math.h>
+#include <string.h>
+
+#include "base/table.h"
+#include "feed/feed.h"
+#include "feed/files.h"
+#include "store/estimates.h"
+#include "store/journal.h"
+#include "store/setup.h"
+#include "tools/throng/command.h"
+#include "tools/throng/estimate_table.h"
+
+typedef struct {
+    double from_s, to_s;
+} Period;
+
+/* The sensor as far as its readings go, tied to no place that may since have gone. */
+static void add_stand_in(cJSON *site, const cJSON *sensor)
+{
+    cJSON *copy = cJSON_Duplicate(sensor, true);
+    for (const char *const *key = JSON_KEYS("from", "to", "place", "zone"); *key; key++)
+        cJSON_DeleteItemFromObjectCaseSensitive(copy, *key);
+    const char *kind = cJSON_GetStringValue(json_member(copy, "kind"));
+    if (g_strv_contains(JSON_KEYS("flow", "footfall"), kind)) {
+        const cJSON *place = json_member(cJSON_GetArrayItem(json_member(site, "places"), 0), "id");
+        cJSON_ReplaceItemInObjectCaseSensitive(copy, "kind", cJSON_CreateString("footfall"));
+        cJSON_AddItemToObject(copy, "place", cJSON_Duplicate(place, false));
+    }
+    if (!json_member(site, "sensors"))
+        cJSON_AddArrayToObject(site, "sensors");
+    cJSON_AddItemToArray((cJSON *)json_member(site, "sensors"), copy);
+}
+
+static void add_former_sensors(cJSON *site, const char *setup, GHashTable *known)
+{
+    g_autoptr(cJSON) document = json_parse(setup, strlen(setup), &(Error){""});
+    const cJSON *former = json_member(json_member(document, "given"), "site"), *sensor = NULL;
+    cJSON_ArrayForEach (sensor, json_member(former, "sensors"))
+        if (g_hash_table_add(known, g_strdup(cJSON_GetStringValue(json_member(sensor, "id")))))
+            add_stand_in(site, sensor);
+}
+
+/* The newest site, with every sensor that an earlier one had. */
+static Site *site_of_all_time(Store *store, const Setup *newest, Error *error)
+{
+    g_autoptr(cJSON) site = cJSON_Duplicate(newest->site->document, true);
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    ARRAY_EACH (sensor, &newest->site->sensors)
+        g_hash_table_add(known, g_strdup(sensor->id));
+    g_auto(Event) setup = {0};
+    while (journal_next_setup(store, setup.id, &setup, error)) {
+        if (!setup.id)
+            return site_from_json(g_steal_pointer(&site), newest->site->folder, error);
+        add_former_sensors(site, setup.body, known);
+    }
+    return NULL;
+}
+
+typedef struct {
+    Feed *feed;
+    Period period;
+    Observations observations;
+    double arrival_s;
+} Gatherer;
+
+static void gather(int64_t id, const Reading *reading, void *context)
+{
+    (void)id;
+    Gatherer *gatherer = context;
+    if (!reading)
+        return;
+    Findings findings = {0};
+    feed_accept(gatherer->feed, reading, &gatherer->observations, &findings);
+    gatherer->arrival_s = fmax(gatherer->arrival_s, reading->arrival_s);
+    ARRAY_CLEAR(&findings);
+}
+
+static void keep_period(Observations *observations, Period period)
+{
+    size_t kept = 0;
+    ARRAY_EACH (each, &observations->list)
+        if (each->time_s >= period.from_s && each->time_s <= period.to_s)
+            observations->list.items[kept++] = *each;
+    observations->list.count = kept;
+}
+
+static bool export_observations(Store *store, const Setup *setup, Period period, Error *error)
+{
+    g_autoptr(Site) site = site_of_all_time(store, setup, error);
+    FeedOptions options = {.data_clock = setup->data_clock, .every_reading = true};
+    g_autoptr(Feed) feed = site ? feed_create(site, options, error) : NULL;
+    Gatherer gatherer = {.feed = feed, .period = period};
+    bool read = feed && journal_visit_readings(store, site, (ReadingRange){.last = INT64_MAX},
+                                               gather, &gatherer, error);
+    if (read) {
+        feed_advance(feed, gatherer.arrival_s + DAY_S, &gatherer.observations);
+        keep_period(&gatherer.observations, period);
+        observations_sort(&gatherer.observations);
+        observations_drop_repeats(&gatherer.observations);
+        files_write_all(stdout, site, &gatherer.observations);
+    }
+    observations_clear(&gatherer.observations);
+    return read;
+}
+
+static bool print_estimate(const StoredEstimate *row, void *context)
+{
+    (void)context;
+    printf("%s,0,", time_format(row->time_s).text);
+    table_write_text(stdout, row->subject);
+    printf(",occupancy,%.2f,%.2f,%.2f,%.2f\n", row->mean, row->p05, row->p50, row->p95);
+    return !ferror(stdout);
+}
+
+static bool export_estimates(Store *store, Period period, Error *error)
+{
+    estimate_table_header(stdout);
+    return estimates_visit(store, (EstimateRange){.from_s = period.from_s, .to_s = period.to_s},
+                           print_estimate, NULL, error);
+}
+
+static Setup *newest_setup(Store *store, Error *error)
+{
+    g_auto(Event) event = {0};
+    if (!journal_setup_in_force(store, INT64_MAX, &event, error) ||
+        (!event.id && !error_set(error, "%s: holds no site yet", store_path(store))))
+        return NULL;
+    return setup_parse(event.body, error);
+}
+
+static Status run(const Command *command, char **words, Error *error)
+{
+    g_autofree char *database = NULL;
+    g_autofree char *from = NULL;
+    g_autofree char *to = NULL;
+    const GOptionEntry entries[] = {
+        OPTION("db", FILENAME, &database, "FILE", "The daemon's database, running or not"),
+        OPTION("from", STRING, &from, "TIME", "Leave out what is before this date or time"),
+        OPTION("to", STRING, &to, "TIME", "Leave out what is after it"),
+        {0},
+    };
+    g_auto(GStrv) what = command_parse(command, words, OPTION_TABLES(entries), 1, 1, error);
+    if (!what || (!database && !error_set(error, "--db is missing")))
+        return STATUS_WRONG_CALL;
+    bool estimates = strcmp(what[0], "estimates") == 0;
+    if (!estimates && strcmp(what[0], "observations") != 0) {
+        error_format(error, "it exports observations or estimates, not \"%s\"", what[0]);
+        return STATUS_WRONG_CALL;
+    }
+    g_autoptr(Store) store = store_open_reader(database, error);
+    g_autoptr(Setup) setup = store ? newest_setup(store, error) : NULL;
+    if (!setup)
+        return STATUS_FAILED;
+    Period period = {0, TIME_MAX_S};
+    if (!command_time("--from", from, setup->site, &period.from_s, error) ||
+        !command_time("--to", to, setup->site, &period.to_s, error))
+        return STATUS_WRONG_CALL;
+    bool done = estimates ? export_estimates(store, period, error)
+                          : export_observations(store, setup, period, error);
+    return done ? STATUS_OK : STATUS_FAILED;
+}
+
+const Command export_command = {
+    .name = "export",
+    .arguments = "--db FILE observations|estimates",
+    .summary = "Print what the daemon has stored, as CSV",
+    .example = "throng export --db site.db observations --from 2026-06-01 > june.csv",
+    .run = run,
+};
