@@ -31,7 +31,8 @@ cJSON *preset_load(const char *name, const char *folder, Error *error)
     return NULL;
 }
 
-char *preset_fill_text(const char *text, const cJSON *values)
+/* `text` with each {name} of `values` replaced. */
+static char *fill_text(const char *text, const cJSON *values)
 {
     GString *filled = g_string_new(NULL);
     while (*text) {
@@ -50,7 +51,7 @@ char *preset_fill_text(const char *text, const cJSON *values)
 static void fill(cJSON *item, const cJSON *values)
 {
     if (cJSON_IsString(item)) {
-        g_autofree char *filled = preset_fill_text(item->valuestring, values);
+        g_autofree char *filled = fill_text(item->valuestring, values);
         cJSON_SetValuestring(item, filled);
     }
     cJSON *child = NULL;

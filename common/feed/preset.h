@@ -15,6 +15,3 @@ cJSON *preset_apply(const cJSON *source, const char *folder, Error *error);
 /* The built-in presets by name, or NULL past the last. */
 const char *preset_name(size_t index);
 cJSON *preset_load(const char *name, const char *folder, Error *error);
-
-/* `text` with each {name} of `values` replaced. */
-char *preset_fill_text(const char *text, const cJSON *values);

@@ -1,7 +1,7 @@
 /*
- * What one counting sensor tells the twin, and when. Whatever the device's habits, the twin gets
- * counts whose spans do not overlap, levels no more often than they are news, and each correction
- * marked as one. Private to the feed.
+ * What one counting sensor tells the twin, and when. People who were gathered come in spans that
+ * do not overlap, levels no more often than they are news, and each correction marked as one.
+ * Private to the feed.
  */
 #pragma once
 

@@ -35,6 +35,8 @@ static bool learn_names(ObservationFile *file, Error *error)
     file->sensors = names_create();
     for (uint32_t i = 0; file->site && i < file->site->sensors.count; i++)
         add_sensor_names(&file->sensors, file->site, i);
+    for (uint32_t i = 0; !file->site && i < file->new_names->len; i++)
+        names_add(&file->sensors, file->new_names->pdata[i], i);
     for (char **rename = file->options->renames; rename && *rename; rename++) {
         const char *equals = strrchr(*rename, '=');
         uint32_t sensor = equals && g_utf8_validate(*rename, -1, NULL)
