@@ -253,7 +253,8 @@ START_TEST(a_snapshot_and_a_fork_go_on_as_the_twin_does)
     twin_transfer(loaded, &archive);
     ck_assert(!archive.failed);
 
-    g_autoptr(Twin) fork = twin_fork(twin, NULL);
+    g_autoptr(Pool) pool = pool_create(3);
+    g_autoptr(Twin) fork = twin_fork(twin, pool);
     assert_same(twin, fork);
     g_clear_pointer(&twin, twin_free);
     follow_both(truth, eight_s() + 3000, fork, loaded);

@@ -188,6 +188,8 @@ START_TEST(a_late_fix_counts_from_its_own_time)
     step(eight_s + 600, NULL, 0);
     ck_assert_uint_eq(see("t0", 300, 500, 0), 0);
     ck_assert_near(median_of(SUBJECT_TRACK, "t0", "distance_m"), 2000, 300);
+    step(eight_s + 1500, NULL, 0);
+    ck_assert_uint_eq(see("t0", 400, 1000, 0), 1);
 }
 END_TEST
 
@@ -318,6 +320,26 @@ START_TEST(a_layover_along_the_line_is_not_a_start)
 }
 END_TEST
 
+START_TEST(a_late_vehicle_that_comes_out_under_its_next_trip_is_followed_on_it)
+{
+    double at_s = _i ? 200 : 30;
+    see("t0", at_s, 4400, 0);
+    for (int x_m = 4500; x_m >= 0; x_m -= 150)
+        see("t0", at_s += 20, x_m, 0);
+    ck_assert_str_eq(state_of("t0"), "waiting");
+    drive("t0", at_s + 20, 0, 700, 0);
+    ck_assert_near(arrival_s("t0", 3), 160, 30);
+}
+END_TEST
+
+START_TEST(a_vehicle_that_first_reports_late_at_a_loops_terminal_has_yet_to_go_round)
+{
+    write_loop();
+    drive("t0", 380, 0, 300, 0);
+    ck_assert_near(arrival_s("t0", 3), 140, 30);
+}
+END_TEST
+
 START_TEST(a_vehicle_keeps_a_timetabled_pause)
 {
     test_file("stop_times.txt",
@@ -370,6 +392,10 @@ TEST_SUITE(vehicles, tests)
     tcase_add_test(tests, a_long_wait_on_a_loop_neither_loses_the_vehicle_nor_counts_as_travel);
     tcase_add_loop_test(tests, fixes_of_one_instant_make_one_update_as_wide_as_they_disagree, 0, 2);
     tcase_add_test(tests, a_layover_along_the_line_is_not_a_start);
+    tcase_add_loop_test(tests, a_late_vehicle_that_comes_out_under_its_next_trip_is_followed_on_it,
+                        0, 2);
+    tcase_add_test(tests,
+                   a_vehicle_that_first_reports_late_at_a_loops_terminal_has_yet_to_go_round);
     tcase_add_test(tests, a_vehicle_keeps_a_timetabled_pause);
     tcase_add_test(tests, without_a_shape_a_winding_road_is_no_detour);
     tcase_add_test(tests, the_network_is_drawn_as_geojson);

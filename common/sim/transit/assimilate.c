@@ -178,14 +178,14 @@ static void set_row(const Transit *transit, const Vehicle *vehicle, size_t row, 
 }
 
 /* People board where the fixes put the vehicle, not where each member guessed that it was. */
-static void serve_stops(Transit *transit, Vehicle *vehicle, VehicleState before)
+static void serve_stops(Transit *transit, Vehicle *vehicle, bool was_placed)
 {
     const Tracker *tracker = &vehicle->tracker;
     Journey journey = journey_of(transit, vehicle);
     uint32_t reached = journey_link_at(&journey, tracker->reached.along_m + AT_STOP_M);
-    bool unseen_so_far = before == VEHICLE_OFF_ROUTE;
-    if (tracker->state == VEHICLE_WAITING ? vehicle->served || unseen_so_far : unseen_so_far) {
-        bool waits = tracker->state == VEHICLE_WAITING;
+    bool waits = tracker->state == VEHICLE_WAITING;
+    bool starts_over = was_placed ? waits && vehicle->served : tracker_is_placed(tracker);
+    if (starts_over) {
         motion_assume_load(transit, vehicle, waits ? 0 : tracker->reached.along_m);
         vehicle->served = waits ? 0 : reached;
         vehicle->counted = 0;
@@ -232,7 +232,7 @@ static Progress take_instant(Transit *transit, const Report *reports, size_t cou
 {
     Vehicle *vehicle = &transit->vehicles.items[reports->vehicle];
     Journey journey = journey_of(transit, vehicle);
-    VehicleState before = vehicle->tracker.state;
+    bool was_placed = tracker_is_placed(&vehicle->tracker);
     uint32_t sensor = reports->fix->sensor;
     Traversals completed = {0};
     Progress progress = tracker_take(&vehicle->tracker, &journey, transit->timetable->off_route_m,
@@ -242,7 +242,7 @@ static Progress take_instant(Transit *transit, const Report *reports, size_t cou
     ARRAY_CLEAR(&completed);
     if (!isnan(progress.set_out_s))
         present_start(transit, vehicle, progress.set_out_s, sensor, blocks);
-    serve_stops(transit, vehicle, before);
+    serve_stops(transit, vehicle, was_placed);
     return progress;
 }
 
@@ -296,8 +296,9 @@ size_t transit_present(Sim *sim, const Observation *observations, size_t count, 
     size_t unused = 0;
     ARRAY(Report) reports = {0};
     for (const Observation *each = observations; each < observations + count; each++) {
-        bool is_fix = each->track && each->sensor != SITE_NONE;
-        uint32_t vehicle = is_fix ? fleet_identify(transit, each) : SITE_NONE;
+        bool usable =
+            each->track && each->sensor != SITE_NONE && sim->time_s - each->time_s <= LOST_S;
+        uint32_t vehicle = usable ? fleet_identify(transit, each) : SITE_NONE;
         if (vehicle != SITE_NONE)
             ARRAY_PUSH(&reports, (Report){vehicle, each});
         unused += each->track && vehicle == SITE_NONE;

@@ -57,10 +57,15 @@ static Loan people_loan(float *row)
     return (Loan){row, 1, .kind = LOAN_PEOPLE};
 }
 
-/* Whether a vehicle that is between two fixes may just have emptied one of the queues. */
-static bool may_be_boarding(const Transit *transit, const Indices *links, double time_s)
+/* The people whom a vehicle that is between two fixes may just have taken. */
+static double may_have_boarded(const Transit *transit, const Indices *links, double time_s)
 {
-    return links->count == 1 && time_s < transit->records.items[links->items[0]].busy_until_s;
+    double people = 0;
+    ARRAY_EACH (link, links)
+        if (time_s < transit->records.items[*link].busy_until_s)
+            people +=
+                stats_moments(queue_row(transit, *link, QUEUE_PEOPLE), transit->sim.members).mean;
+    return people;
 }
 
 bool counts_present_at_stops(Transit *transit, const Observation *count, Blocks *blocks)
@@ -85,8 +90,8 @@ bool counts_present_at_stops(Transit *transit, const Observation *count, Blocks 
 
     double mean = stats_moments(predicted, transit->sim.members).mean;
     double variance = count_variance(count->value) + (arrivals || sensor->share != 1 ? mean : 0);
-    if (!arrivals && count->value < mean && may_be_boarding(transit, links, count->time_s))
-        variance = INFINITY;
+    if (!arrivals && count->value < mean)
+        variance += pow(sensor->share * may_have_boarded(transit, links, count->time_s), 2);
     loans_read_prediction(
         blocks, predicted,
         (BlockReading){.value = count->value, .variance = variance, .sensor = count->sensor});

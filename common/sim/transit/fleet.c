@@ -16,6 +16,9 @@
 #define SAME_VEHICLE_M 200.0
 #define SAME_VEHICLE_M_PER_S 25.0
 
+/* Beyond this many, only runs that report are simulated. */
+enum { MOST_VEHICLES = 20000 };
+
 /* Two runs with one key are hundreds of days apart, and never about at once. */
 static void *key_of(Departure departure)
 {
@@ -65,7 +68,8 @@ static void send_out(Transit *transit, double from_s, double to_s, double time_s
     timetable_departures(transit->timetable, from_s, to_s, &departures);
     ARRAY_EACH (departure, &departures) {
         Journey journey = timetable_journey(transit->timetable, *departure);
-        if (journey_end_s(&journey) > time_s && !find_vehicle(transit, *departure))
+        if (journey_end_s(&journey) > time_s && !find_vehicle(transit, *departure) &&
+            transit->vehicles.count < MOST_VEHICLES)
             add_vehicle(transit, *departure, time_s);
     }
     ARRAY_CLEAR(&departures);
@@ -94,14 +98,14 @@ void fleet_start(Transit *transit, double time_s)
     send_out(transit, time_s - transit->timetable->longest_trip_s, time_s + READY_S, time_s);
 }
 
-double vehicle_share_in_service(const Transit *transit, const Vehicle *vehicle)
+bool vehicle_is_in_service(const Transit *transit, const Vehicle *vehicle)
 {
     const float *stops = vehicle_row(transit, vehicle, VEHICLE_STOP);
     float last = (float)journey_of(transit, vehicle).last;
-    size_t count = 0;
     for (size_t i = 0; i < transit->sim.members; i++)
-        count += stops[i] < last;
-    return (double)count / (double)transit->sim.members;
+        if (stops[i] < last)
+            return true;
+    return false;
 }
 
 /* A finished vehicle is kept while it reports, so that it is not taken for a new one. */
@@ -110,7 +114,7 @@ static bool is_done_with(const Transit *transit, const Vehicle *vehicle)
     return transit->tick_s - vehicle->tracker.heard.time_s > LOST_S &&
            (vehicle->tracker.state == VEHICLE_OFF_TIMETABLE ||
             (transit->tick_s > vehicle->departure.start_s &&
-             vehicle_share_in_service(transit, vehicle) == 0));
+             !vehicle_is_in_service(transit, vehicle)));
 }
 
 static void retire(Transit *transit)

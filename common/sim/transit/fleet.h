@@ -21,8 +21,8 @@ char *vehicle_name(const Transit *transit, const Vehicle *vehicle);
 /* Its start as GTFS writes it, HH:MM:SS from the origin of its service day. */
 TimeText vehicle_start_time(const Transit *transit, const Vehicle *vehicle);
 
-/* The share of the members in which it has yet to reach its last stop. */
-double vehicle_share_in_service(const Transit *transit, const Vehicle *vehicle);
+/* Whether it has yet to reach its last stop in any member. */
+bool vehicle_is_in_service(const Transit *transit, const Vehicle *vehicle);
 
 /* Whether its fixes place it, and are recent enough for arrival times. */
 static inline bool vehicle_is_followed(const Transit *transit, const Vehicle *vehicle)

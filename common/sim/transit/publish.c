@@ -154,15 +154,14 @@ TransitNews transit_news(const Sim *sim)
     cJSON_AddStringToObject(vehicles, "time", time_format(sim->time_s).text);
     cJSON *list = cJSON_AddArrayToObject(vehicles, "vehicles");
     GByteArray *updates = trip_updates_begin(sim->time_s);
+    g_autofree Estimate *estimates = report_vehicles(transit, &present);
     for (size_t i = 0; i < transit->vehicles.count; i++) {
         const Vehicle *vehicle = &transit->vehicles.items[i];
-        g_auto(Estimate) estimate = {0};
-        if (vehicle_is_followed(transit, vehicle)) {
-            report_vehicle(transit, &present, i, &estimate);
-            trip_updates_add(updates, transit, vehicle, &estimate);
-        }
+        if (vehicle_is_followed(transit, vehicle))
+            trip_updates_add(updates, transit, vehicle, &estimates[i]);
         if (sim->time_s - vehicle->tracker.heard.time_s <= LOST_S)
-            add_vehicle(list, transit, vehicle, &estimate);
+            add_vehicle(list, transit, vehicle, &estimates[i]);
+        estimate_clear(&estimates[i]);
     }
     return (TransitNews){vehicles, g_byte_array_free_to_bytes(updates)};
 }

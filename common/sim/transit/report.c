@@ -61,16 +61,17 @@ static void report_arrivals(const Transit *transit, const Vehicle *vehicle, cons
     float now_s = (float)(transit->sim.time_s - journey.start_s);
     float seen_s = (float)((isnan(tracker->passed_s) ? tracker->rest.time_s : tracker->passed_s) -
                            journey.start_s);
+    /* Members that the last fix put just past a stop reached it at that moment. */
+    bool at_fix = under_way && vehicle->clock_s <= tracker->heard.time_s;
+    float reached_s = at_fix ? (float)(vehicle->clock_s - journey.start_s) : NAN;
     for (uint32_t stop = behind; stop <= journey.last; stop++) {
-        float *seconds = arrivals_s + stop * members;
-        float before_s = under_way ? (float)(vehicle->clock_s - journey.start_s) : NAN;
-        for (size_t i = 0; i < members; i++)
-            seconds[i] = (under_way && stop == behind ? seen_s
-                          : isnan(seconds[i])         ? before_s
-                                                      : seconds[i]) -
-                         now_s;
         if (tracker_misses(tracker, &journey, stop))
             continue;
+        float *seconds = arrivals_s + stop * members;
+        for (size_t i = 0; i < members; i++) {
+            float foreseen_s = isnan(seconds[i]) ? reached_s : seconds[i];
+            seconds[i] = (under_way && stop == behind ? seen_s : foreseen_s) - now_s;
+        }
         keep_those_to_come(seconds, members);
         char quantity[32];
         snprintf(quantity, sizeof quantity, "arrival:%u", journey.calls[stop].sequence);
@@ -78,17 +79,47 @@ static void report_arrivals(const Transit *transit, const Vehicle *vehicle, cons
     }
 }
 
-void report_vehicle(const Transit *transit, const Present *present, size_t index,
-                    Estimate *estimate)
+typedef struct {
+    const Transit *transit, *now;
+    Estimate *estimates;
+} FleetReport;
+
+static void report_vehicle(void *context, size_t index)
 {
-    const Transit *now = &present->transit;
+    const FleetReport *report = context;
+    const Transit *now = report->now;
     const Vehicle *vehicle = &now->vehicles.items[index];
+    if (!(now->sim.corrected ? vehicle_is_followed(now, vehicle)
+                             : vehicle_is_in_service(now, vehicle)))
+        return;
+    Estimate *estimate = &report->estimates[index];
     g_autofree char *name = vehicle_name(now, vehicle);
     estimate_add(estimate, SUBJECT_TRACK, (uint32_t)index, name, "distance_m",
                  vehicle_row(now, vehicle, VEHICLE_ALONG_M), now->sim.members);
     estimate_add(estimate, SUBJECT_TRACK, (uint32_t)index, name, "on_board",
                  vehicle_row(now, vehicle, VEHICLE_LOAD), now->sim.members);
-    report_arrivals(transit, &transit->vehicles.items[index], name, estimate);
+    report_arrivals(report->transit, &report->transit->vehicles.items[index], name, estimate);
+}
+
+Estimate *report_vehicles(const Transit *transit, const Present *present)
+{
+    FleetReport report = {transit, &present->transit, g_new0(Estimate, transit->vehicles.count)};
+    pool_run(transit->sim.pool, transit->vehicles.count, report_vehicle, &report);
+    return report.estimates;
+}
+
+static void report_tracks(const Transit *transit, const Present *present, Estimate *estimate)
+{
+    g_autofree Estimate *parts = report_vehicles(transit, present);
+    for (size_t i = 0; i < transit->vehicles.count; i++) {
+        ARRAY_EACH (row, &parts[i].rows) {
+            EstimateRow *copy = estimate_add(estimate, row->kind, row->index, row->subject,
+                                             row->quantity, &(float){0}, 1);
+            copy->mean = row->mean;
+            memcpy(copy->quantiles, row->quantiles, sizeof row->quantiles);
+        }
+        estimate_clear(&parts[i]);
+    }
 }
 
 static void add_row(float *sums, const float *row, size_t members)
@@ -178,11 +209,6 @@ static void report_links(const Transit *now, float *values, Estimate *estimate)
     }
 }
 
-static bool is_in_service(const Transit *now, const Vehicle *vehicle)
-{
-    return vehicle_share_in_service(now, vehicle) >= 0.5;
-}
-
 void transit_report(const Sim *sim, Detail detail, Estimate *estimate)
 {
     const Transit *transit = (const Transit *)sim;
@@ -192,10 +218,8 @@ void transit_report(const Sim *sim, Detail detail, Estimate *estimate)
     report_occupancy(now, detail, values, estimate);
     if (detail & DETAIL_READINGS)
         report_sensors(now, values, estimate);
-    for (size_t i = 0; (detail & DETAIL_TRACKS) && i < now->vehicles.count; i++)
-        if (sim->corrected ? vehicle_is_followed(now, &now->vehicles.items[i])
-                           : is_in_service(now, &now->vehicles.items[i]))
-            report_vehicle(transit, &present, i, estimate);
+    if (detail & DETAIL_TRACKS)
+        report_tracks(transit, &present, estimate);
     if (detail & DETAIL_INNER) {
         report_stops(now, values, estimate);
         report_links(now, values, estimate);
@@ -207,7 +231,7 @@ static void sense_vehicles(const Transit *now, uint32_t sensor, Random *random,
 {
     double noise_m = now->sim.site->sensors.items[sensor].noise_m;
     ARRAY_EACH (vehicle, &now->vehicles) {
-        if (!is_in_service(now, vehicle))
+        if (!vehicle_is_in_service(now, vehicle))
             continue;
         Point at = line_point_at(journey_of(now, vehicle).pattern->line,
                                  vehicle_row(now, vehicle, VEHICLE_ALONG_M)[0]);

@@ -14,10 +14,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Present, present_clear)
 
 enum { ROW_DISTANCE, ROW_ON_BOARD, ROW_FIRST_ARRIVAL };
 
-/* Adds a vehicle's rows in the order above. An arrival's index is that of its stop in the journey.
+/*
+ * An estimate for each vehicle, for the caller to clear and free. It is empty, or has the rows
+ * above; an arrival's index is that of its stop in the journey.
  */
-void report_vehicle(const Transit *transit, const Present *present, size_t index,
-                    Estimate *estimate);
+Estimate *report_vehicles(const Transit *transit, const Present *present);
 
 /* How far an arrival's median is behind the timetable. */
 static inline double arrival_delay_s(const Transit *transit, const Journey *journey,

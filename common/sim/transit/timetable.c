@@ -4,10 +4,6 @@
 
 #include "base/stats.h"
 
-/* A vehicle's top speed is at least a bus's, and rises with that of its timetable. */
-#define BUS_TOP_SPEED_M_PER_S 20.0
-#define TOP_SPEED_OVER_MEAN 2.5
-
 /* Of its capacity, unless the site says otherwise. */
 #define USUAL_LOAD_SHARE 0.2F
 
@@ -96,8 +92,7 @@ static void time_links(Timetable *timetable)
             continue;
         Journey journey = timetable_journey(timetable, (Departure){.run = trip->first_run});
         timetable->longest_trip_s = fmax(timetable->longest_trip_s, journey_end_s(&journey));
-        double top_m_per_s =
-            fmax(BUS_TOP_SPEED_M_PER_S, TOP_SPEED_OVER_MEAN * journey_speed_m_per_s(&journey));
+        double top_m_per_s = journey_top_speed_m_per_s(&journey);
         for (uint32_t i = 0; i < journey.last; i++) {
             Link *link = &timetable->links.items[journey.links[i]];
             link->timetable_s += (timetabled_link_s(&journey, i) - link->timetable_s) /

@@ -101,6 +101,12 @@ static inline double journey_speed_m_per_s(const Journey *journey)
            MAX(journey->calls[journey->last].arrival_s, 1);
 }
 
+/* At least a town bus's, and more for a service with a fast timetable. */
+static inline double journey_top_speed_m_per_s(const Journey *journey)
+{
+    return MAX(20, 2.5 * journey_speed_m_per_s(journey));
+}
+
 static inline double journey_end_s(const Journey *journey)
 {
     return journey->start_s + journey->calls[journey->last].arrival_s;

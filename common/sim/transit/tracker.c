@@ -9,7 +9,7 @@
 #define WRONG_WAY_M 600.0      /* so far back, it is still on its way to the start */
 #define EARLIEST_START_S 120.0 /* before its time, moving at the terminal is not setting out */
 #define LONGEST_GAP_S 300.0    /* between fixes, for link times to be read from them */
-#define LEAST_TOP_SPEED_M_PER_S 35.0
+#define SPEEDING 1.75          /* times its top speed: no vehicle goes faster */
 
 /* So many fixes in a row must agree before a jump, or leaving the line, is believed. */
 enum { FIXES_TO_CONVINCE = 2 };
@@ -37,8 +37,10 @@ static bool choose_pass(const Tracker *tracker, const Journey *journey, Sighting
     Passes passes = line_passes(journey->pattern->line, sighting.at, reach_m);
     for (const Pass *pass = passes.items; pass < passes.items + passes.count; pass++) {
         double back_m = under_way ? fmax(tracker->reached.along_m - pass->along_m, 0) : 0;
+        /* However late it is, a newcomer at the terminal of a loop has yet to go round. */
+        bool starts = !under_way && pass->along_m - journey->stops_m[0] < CLEAR_MOVE_M;
         double misfit = (pass->offset_m + back_m) / fmax(sighting.noise_m, AT_STOP_M) +
-                        fabs(pass->along_m - expected_m) / spread_m;
+                        (starts ? 0 : fabs(pass->along_m - expected_m) / spread_m);
         if (misfit < least) {
             least = misfit;
             *chosen = *pass;
@@ -51,6 +53,7 @@ static bool choose_pass(const Tracker *tracker, const Journey *journey, Sighting
 static void resume_at(Tracker *tracker, const Journey *journey, VehicleState state, Mark mark)
 {
     tracker->state = state;
+    tracker->missed_end = MIN(tracker->missed_end, journey_link_at(journey, mark.along_m) + 1);
     tracker->reached = tracker->rest = mark;
     tracker->passed_s = NAN;
     tracker->doubts = 0;
@@ -167,14 +170,18 @@ static double wait_or_set_out(Tracker *tracker, const Journey *journey, Mark mar
 
 static void appear(Tracker *tracker, const Journey *journey, Mark mark)
 {
-    bool waits = mark.time_s < journey->start_s || mark.along_m <= journey->stops_m[0] + AT_STOP_M;
+    /* Far ahead of its time, it is still on the way out to the start under its next trip's id. */
+    double reach_m = journey->stops_m[0] + TERMINAL_M +
+                     journey_top_speed_m_per_s(journey) * (mark.time_s - journey->start_s);
+    bool waits = mark.time_s < journey->start_s || mark.along_m > reach_m ||
+                 mark.along_m <= journey->stops_m[0] + AT_STOP_M;
     resume_at(tracker, journey, waits ? VEHICLE_WAITING : VEHICLE_RUNNING, mark);
     tracker->furthest_m = mark.along_m;
 }
 
 static bool follows_on(const Tracker *tracker, const Journey *journey, Mark mark, double noise_m)
 {
-    double top_m_per_s = fmax(LEAST_TOP_SPEED_M_PER_S, 3 * journey_speed_m_per_s(journey));
+    double top_m_per_s = SPEEDING * journey_top_speed_m_per_s(journey);
     double slack_m = fmax(CLEAR_MOVE_M, 4 * noise_m);
     double moved_m = mark.along_m - tracker->reached.along_m;
     return moved_m > -slack_m &&
@@ -247,11 +254,18 @@ static Progress take_off_line(Tracker *tracker, const Journey *journey, Sighting
     return progress;
 }
 
+/* One that was at the end before it could have got there was there on another trip. */
+static bool has_really_finished(const Tracker *tracker, const Journey *journey)
+{
+    return tracker->state == VEHICLE_FINISHED &&
+           tracker->passed_s > (journey->start_s + journey_end_s(journey)) / 2;
+}
+
 Progress tracker_take(Tracker *tracker, const Journey *journey, double off_route_m,
                       Sighting sighting, Traversals *completed)
 {
     tracker->heard = sighting;
-    if (tracker->state == VEHICLE_FINISHED || tracker->state == VEHICLE_OFF_TIMETABLE)
+    if (has_really_finished(tracker, journey) || tracker->state == VEHICLE_OFF_TIMETABLE)
         return (Progress){.set_out_s = NAN};
 
     Pass pass = {0};

@@ -17,7 +17,7 @@
 /* For so long after its last fix, a vehicle is not simulated but awaited. */
 #define AWAITED_S 120.0
 
-/* After so long without a fix, a vehicle has no arrival times. */
+/* After so long without a fix, a vehicle has no arrival times. An older fix is not used. */
 #define LOST_S 900.0
 
 /* No logarithm in a row goes further from 0. */
