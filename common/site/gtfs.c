@@ -129,18 +129,20 @@ static bool read_clock(const GtfsRow *row, int field, int32_t *time_s, Error *er
            refuse(row, field, "but must be a time such as 8:05:00 or 25:10:00", error);
 }
 
+/* Read as a number, since a spreadsheet may have made 20260615.0 of it. */
 static bool read_day(const GtfsRow *row, int field, int32_t *day, Error *error)
 {
-    const char *text = gtfs_field(row, field);
-    g_autofree char *dashed = strlen(text) == strlen("YYYYMMDD")
-                                  ? g_strdup_printf("%.4s-%.2s-%.2s", text, text + 4, text + 6)
-                                  : g_strdup(text);
     /* Feeds say "for ever" with dates such as 99991231, which time_parse_day refuses. */
-    if (strlen(dashed) == strlen("YYYY-MM-DD") && g_ascii_strtoll(dashed, NULL, 10) >= 2200) {
-        *day = INT32_MAX;
-        return true;
+    const uint32_t last_date = 21991231;
+    uint32_t date = 0;
+    char dashed[32] = "";
+    if (read_whole(row, field, 10000101, 99991231, &date, error)) {
+        date = CLAMP(date, 19700101, last_date);
+        g_snprintf(dashed, sizeof dashed, "%u-%02u-%02u", date / 10000, date / 100 % 100,
+                   date % 100);
     }
-    return time_parse_day(dashed, day) || refuse(row, field, "but must be YYYYMMDD", error);
+    return time_parse_day(date ? dashed : gtfs_field(row, field), day) ||
+           refuse(row, field, "but must be YYYYMMDD", error);
 }
 
 /* The longitude is the field after the latitude. */

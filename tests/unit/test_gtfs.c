@@ -47,6 +47,8 @@ static const struct {
     {"agency.txt", "agency_name,agency_timezone\na,/etc/localtime\n", "agency_timezone"},
     {"calendar.txt", NULL, "service_id is \"all\", which the feed does not define"},
     {"calendar_dates.txt", "service_id,date,exception_type\nall,01/02/2026,1\n", "YYYYMMDD"},
+    {"calendar_dates.txt", "service_id,date,exception_type\nall,2026061512,1\n", "YYYYMMDD"},
+    {"calendar_dates.txt", "service_id,date,exception_type\nall,20261315,1\n", "YYYYMMDD"},
     {"trips.txt", "route_id,service_id,trip_id\nq,all,t0\n", "route_id is \"q\""},
     {"stop_times.txt", STOP_TIMES_HEADER, "no trip has two stops"},
     {"stop_times.txt", STOP_TIMES_HEADER "t0,8:00:00,,nowhere,1\n", "stop_id is \"nowhere\""},
@@ -107,8 +109,9 @@ START_TEST(exceptions_overrule_the_weekly_calendar)
     buses_write_feed();
     test_file("calendar.txt", "service_id,monday,tuesday,wednesday,thursday,friday,saturday,sunday,"
                               "start_date,end_date\nall,1,0,0,0,0,0,0,2026-06-01,99991231\n");
-    test_file("calendar_dates.txt",
-              "service_id,date,exception_type\nall,20260616,1\nother,20260608,2\nall,20260615,2\n");
+    test_file(
+        "calendar_dates.txt",
+        "service_id,date,exception_type\nall,20260616,1\nother,20260608,2\nall,20260615.0,2\n");
     g_autoptr(Gtfs) gtfs = load("");
     const GtfsTrip *trip = trip_of(gtfs, "t0");
     ck_assert(!gtfs_trip_runs_on(gtfs, trip, day_of("2026-05-25")));

@@ -131,6 +131,9 @@ START_TEST(a_vehicle_that_has_finished_or_fallen_silent_has_no_arrivals)
 {
     drive("t0", 0, 0, 4500, 0);
     ck_assert_str_eq(state_of("t0"), "finished");
+    drive("t1", 920, 4300, 4400, 0);
+    step(eight_s + 1190, NULL, 0);
+    ck_assert_str_eq(state_of("t1"), "finished");
     double last_s = drive("t2", 1200, 0, 500, 0);
     step(eight_s + last_s + 300, NULL, 0);
     ck_assert_near(arrival_s("t2", 9), 500, 80);

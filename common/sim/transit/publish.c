@@ -115,7 +115,7 @@ static void add_arrivals(cJSON *item, const Transit *transit, const Journey *jou
     }
 }
 
-/* `estimate` is empty unless the vehicle is followed. */
+/* `estimate` is empty unless the vehicle is followed and in service. */
 static void add_vehicle(cJSON *list, const Transit *transit, const Vehicle *vehicle,
                         const Estimate *estimate)
 {
@@ -128,7 +128,9 @@ static void add_vehicle(cJSON *list, const Transit *transit, const Vehicle *vehi
     cJSON_AddStringToObject(item, "route", gtfs->routes.items[journey.pattern->route].id);
     cJSON_AddStringToObject(item, "route_name", gtfs->routes.items[journey.pattern->route].name);
     cJSON_AddStringToObject(item, "headsign", journey.trip->headsign);
-    cJSON_AddStringToObject(item, "state", state_names[tracker->state]);
+    bool must_have_finished = tracker_is_placed(tracker) && !estimate->rows.count;
+    cJSON_AddStringToObject(item, "state",
+                            state_names[must_have_finished ? VEHICLE_FINISHED : tracker->state]);
     cJSON_AddStringToObject(item, "fix_time", time_format(tracker->heard.time_s).text);
     json_add_rounded(item, "fix_noise_m", tracker->heard.noise_m);
 
@@ -157,7 +159,7 @@ TransitNews transit_news(const Sim *sim)
     g_autofree Estimate *estimates = report_vehicles(transit, &present);
     for (size_t i = 0; i < transit->vehicles.count; i++) {
         const Vehicle *vehicle = &transit->vehicles.items[i];
-        if (vehicle_is_followed(transit, vehicle))
+        if (estimates[i].rows.count)
             trip_updates_add(updates, transit, vehicle, &estimates[i]);
         if (sim->time_s - vehicle->tracker.heard.time_s <= LOST_S)
             add_vehicle(list, transit, vehicle, &estimates[i]);

@@ -89,8 +89,8 @@ static void report_vehicle(void *context, size_t index)
     const FleetReport *report = context;
     const Transit *now = report->now;
     const Vehicle *vehicle = &now->vehicles.items[index];
-    if (!(now->sim.corrected ? vehicle_is_followed(now, vehicle)
-                             : vehicle_is_in_service(now, vehicle)))
+    if (!vehicle_is_in_service(now, vehicle) ||
+        (now->sim.corrected && !vehicle_is_followed(now, vehicle)))
         return;
     Estimate *estimate = &report->estimates[index];
     g_autofree char *name = vehicle_name(now, vehicle);
