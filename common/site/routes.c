@@ -2,45 +2,13 @@
 
 #include <math.h>
 
+#include "base/heap.h"
+
 _Static_assert(2 * (SITE_MAX_PATHS + SITE_MAX_PLACES / 2) < ROUTE_NONE, "a leg fits 16 bits");
-
-typedef struct {
-    float travel_s;
-    uint32_t place;
-} Reached;
-
-/* A binary heap, nearest first. */
-typedef ARRAY(Reached) Frontier;
-
-static void frontier_push(Frontier *frontier, Reached reached)
-{
-    ARRAY_PUSH(frontier, reached);
-    size_t hole = frontier->count - 1;
-    for (; hole && frontier->items[(hole - 1) / 2].travel_s > reached.travel_s;
-         hole = (hole - 1) / 2)
-        frontier->items[hole] = frontier->items[(hole - 1) / 2];
-    frontier->items[hole] = reached;
-}
-
-static Reached frontier_pop(Frontier *frontier)
-{
-    Reached *heap = frontier->items;
-    Reached nearest = heap[0];
-    Reached last = heap[--frontier->count];
-    size_t hole = 0;
-    for (size_t child; (child = 2 * hole + 1) < frontier->count; hole = child) {
-        child += child + 1 < frontier->count && heap[child + 1].travel_s < heap[child].travel_s;
-        if (heap[child].travel_s >= last.travel_s)
-            break;
-        heap[hole] = heap[child];
-    }
-    heap[hole] = last;
-    return nearest;
-}
 
 /* Dijkstra's search, backwards from the destination. */
 static void find_routes_to(Routes *routes, const Indices *legs_into, uint32_t destination,
-                           Frontier *frontier)
+                           Heap *frontier)
 {
     float *travel_s = routes->travel_s + destination * routes->place_count;
     uint16_t *first_leg = routes->first_leg + destination * routes->place_count;
@@ -48,18 +16,18 @@ static void find_routes_to(Routes *routes, const Indices *legs_into, uint32_t de
         travel_s[place] = place == destination ? 0 : INFINITY;
         first_leg[place] = ROUTE_NONE;
     }
-    frontier_push(frontier, (Reached){0, destination});
+    heap_push(frontier, (HeapItem){0, destination});
     while (frontier->count) {
-        Reached here = frontier_pop(frontier);
-        if (here.travel_s > travel_s[here.place])
+        HeapItem here = heap_pop(frontier);
+        if (here.key > travel_s[here.index])
             continue;
-        ARRAY_EACH (index, &legs_into[here.place]) {
+        ARRAY_EACH (index, &legs_into[here.index]) {
             const Leg *leg = &routes->legs[*index];
-            float via_s = here.travel_s + leg->ride_s + leg->walk_m / (float)WALKING_SPEED_M_PER_S;
+            float via_s = here.key + leg->ride_s + leg->walk_m / (float)WALKING_SPEED_M_PER_S;
             if (via_s < travel_s[leg->from]) {
                 travel_s[leg->from] = via_s;
                 first_leg[leg->from] = (uint16_t)*index;
-                frontier_push(frontier, (Reached){via_s, leg->from});
+                heap_push(frontier, (HeapItem){via_s, leg->from});
             }
         }
     }
@@ -92,7 +60,7 @@ Routes *routes_create(const Site *site, const double *speed_factors)
     for (uint32_t leg = 0; leg < routes->leg_count; leg++)
         if (routes->legs[leg].open)
             ARRAY_PUSH(&legs_into[routes->legs[leg].to], leg);
-    Frontier frontier = {0};
+    Heap frontier = {0};
     for (uint32_t place = 0; place < places; place++)
         find_routes_to(routes, legs_into, place, &frontier);
 

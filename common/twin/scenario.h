@@ -26,7 +26,7 @@ typedef struct {
 } Contrast;
 
 typedef struct {
-    cJSON *site; /* the site file, with what the scenario adds to it */
+    Site *site; /* with what the scenario adds to it; the rows' indices are its own */
     ARRAY(Contrast) series;
     Contrast totals; /* over the whole run, dated at its end */
 } Comparison;
@@ -54,5 +54,8 @@ bool scenario_check(const Site *site, const cJSON *scenario, double now_s, Error
  */
 bool scenario_apply(Twin *twin, const cJSON *scenario, Error *error);
 
-/* The applied scenarios, as a list of {"applied": TIME, "scenario": ...}. */
+/* The applied scenarios that have not ended, as a list of {"applied": TIME, "scenario": ...}. */
 cJSON *scenario_list_applied(const Twin *twin);
+
+/* Applies such a list to another twin, each as of its own time, but for those that do not fit. */
+void scenario_restore_applied(Twin *twin, const cJSON *list);

@@ -55,7 +55,7 @@ static double divergence(const Chooser *chooser, const Routes *true_routes)
             double truth[PARK_PLACES];
             park_odds(true_routes, stops[i].place, seen, truth);
             journey_add(&journey, chooser->site, stops[i]);
-            batch_reset(&questions.batch);
+            choice_batch_reset(&questions.batch);
             chooser_ask(chooser, &journey, &questions);
             chooser_answer(chooser, &questions);
             for (size_t place = 0; place < PARK_PLACES; place++)

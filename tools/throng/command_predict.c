@@ -21,7 +21,7 @@ static void print_visit(const Chooser *chooser, const Visits *visits, const Visi
     Journey journey = {0};
     for (size_t step = 0; step + 1 < visit->stop_count;) {
         size_t first = step;
-        batch_reset(&questions->batch);
+        choice_batch_reset(&questions->batch);
         for (; step + 1 < visit->stop_count && step < first + STEPS_AT_ONCE; step++) {
             journey_add(&journey, chooser->site, visit_stops(visits, visit)[step]);
             chooser_ask(chooser, &journey, questions);

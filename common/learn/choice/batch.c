@@ -16,7 +16,7 @@ static void pick(Picks *picks, size_t row, size_t source, float weight)
         ARRAY_PUSH(picks, (Pick){(uint32_t)row, (uint32_t)source, weight});
 }
 
-static void add_option(Batch *batch, const ChoiceOption *option)
+static void add_option(ChoiceBatch *batch, const ChoiceOption *option)
 {
     size_t row = batch->shifts.count;
     append(&batch->option_features, option->features, OPTION_FEATURES);
@@ -27,7 +27,7 @@ static void add_option(Batch *batch, const ChoiceOption *option)
     pick(&batch->nodes, row, option->place, 1);
 }
 
-void batch_add(Batch *batch, Decision decision, const ChoiceOption *options)
+void choice_batch_add(ChoiceBatch *batch, Decision decision, const ChoiceOption *options)
 {
     const ChoiceSituation *situation = &decision.situation;
     size_t row = batch->decisions.count;
@@ -52,12 +52,12 @@ void batch_add(Batch *batch, Decision decision, const ChoiceOption *options)
      APPLY(&(batch)->nodes))
 #define EMPTY(list) ((list)->count = 0)
 
-void batch_reset(Batch *batch)
+void choice_batch_reset(ChoiceBatch *batch)
 {
     EACH_LIST(EMPTY, batch);
 }
 
-void batch_clear(Batch *batch)
+void choice_batch_clear(ChoiceBatch *batch)
 {
     EACH_LIST(ARRAY_CLEAR, batch);
 }

@@ -81,14 +81,14 @@ typedef struct {
     /* By decision, then by option; see Pick. */
     Picks here, here_nodes, previous, seen;
     Picks owners, profiles, nodes;
-} Batch;
+} ChoiceBatch;
 
 /* Fills in the decision's first_option. */
-void batch_add(Batch *batch, Decision decision, const ChoiceOption *options);
+void choice_batch_add(ChoiceBatch *batch, Decision decision, const ChoiceOption *options);
 /* Empties it, keeping its memory. */
-void batch_reset(Batch *batch);
-void batch_clear(Batch *batch);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Batch, batch_clear)
+void choice_batch_reset(ChoiceBatch *batch);
+void choice_batch_clear(ChoiceBatch *batch);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ChoiceBatch, choice_batch_clear)
 
 typedef enum { NODE_CONSTANT, NODE_GATE, NODE_POPULARITY, NODE_FEATURES } NodeFeature;
 

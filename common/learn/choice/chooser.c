@@ -337,7 +337,7 @@ void chooser_ask(const Chooser *chooser, const Journey *journey, Questions *ques
     chooser_reachable(chooser, journey->stop.place, &questions->places);
     Decision decision = chooser_decision(chooser, &chooser->choice->lifts, journey,
                                          &questions->places, &questions->options);
-    batch_add(&questions->batch, decision, questions->options.items);
+    choice_batch_add(&questions->batch, decision, questions->options.items);
 }
 
 void chooser_answer(const Chooser *chooser, Questions *questions)
@@ -354,7 +354,7 @@ void chooser_answer(const Chooser *chooser, Questions *questions)
 
 void questions_clear(Questions *questions)
 {
-    batch_clear(&questions->batch);
+    choice_batch_clear(&questions->batch);
     ARRAY_CLEAR(&questions->odds);
     ARRAY_CLEAR(&questions->places);
     ARRAY_CLEAR(&questions->options);

@@ -62,7 +62,7 @@ Decision chooser_decision(const Chooser *chooser, const Lifts *lifts, const Jour
 
 /* Asks the model about many journeys at once, which is quicker than singly. Zeroed, it is empty. */
 typedef struct {
-    Batch batch;
+    ChoiceBatch batch;
     Floats odds; /* by option, after chooser_answer */
     /* Private. */
     Indices places;

@@ -98,17 +98,17 @@ static void draw_background(const Explainer *explainer, const Indices *places, R
     shuffle_attractions(other->options.items + gates, places->count - gates, random);
 }
 
-static void ask_coalitions(const Inputs *own, const Inputs *other, Batch *batch)
+static void ask_coalitions(const Inputs *own, const Inputs *other, ChoiceBatch *batch)
 {
     g_autofree ChoiceOption *options = g_new(ChoiceOption, own->options.count);
-    batch_reset(batch);
+    choice_batch_reset(batch);
     for (unsigned coalition = 0; coalition < COALITIONS; coalition++) {
         Decision decision = own->decision;
         decision.situation =
             mix_situations(&own->decision.situation, &other->decision.situation, coalition);
         for (size_t i = 0; i < own->options.count; i++)
             options[i] = mix_options(&own->options.items[i], &other->options.items[i], coalition);
-        batch_add(batch, decision, options);
+        choice_batch_add(batch, decision, options);
     }
 }
 

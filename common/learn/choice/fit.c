@@ -160,7 +160,7 @@ static void deal_visit(Dealer *dealer, const VisitStop *stops, size_t count, con
         decision.chosen = 0;
         decision.fold = fold;
         uint32_t batch = random_below(&dealer->random, (uint32_t)dealer->batches->count);
-        batch_add(&dealer->batches->items[batch], decision, dealer->options.items);
+        choice_batch_add(&dealer->batches->items[batch], decision, dealer->options.items);
     }
 }
 
@@ -185,7 +185,7 @@ static Batches deal(const Fitting *fitting, unsigned folds, const LiftTally *tal
         if (folds & 1U << i % LIFT_FOLDS)
             moves += visits->list.items[fitting->sample.items[i]].stop_count - 1;
     while (batches.count * BATCH_DECISIONS <= MIN(moves, MOST_MOVES))
-        ARRAY_PUSH(&batches, (Batch){0});
+        ARRAY_PUSH(&batches, (ChoiceBatch){0});
 
     Dealer dealer = {.chooser = fitting->chooser,
                      .batches = &batches,

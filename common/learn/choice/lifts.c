@@ -62,7 +62,7 @@ void lift_tally_clear(LiftTally *tally)
     }
 }
 
-static void add_under_cue(LiftTally *tally, const Batch *batch, const Decision *decision,
+static void add_under_cue(LiftTally *tally, const ChoiceBatch *batch, const Decision *decision,
                           const float *odds, Cue cue, size_t row)
 {
     if (row == SITE_NONE)
@@ -78,7 +78,7 @@ static void add_under_cue(LiftTally *tally, const Batch *batch, const Decision *
         }
 }
 
-void lift_tally_add(LiftTally *tally, const Batch *batch, const float *odds)
+void lift_tally_add(LiftTally *tally, const ChoiceBatch *batch, const float *odds)
 {
     ARRAY_EACH (decision, &batch->decisions) {
         const ChoiceSituation *situation = &decision->situation;

@@ -44,7 +44,7 @@ void lift_tally_clear(LiftTally *tally);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LiftTally, lift_tally_clear)
 
 /* `odds` are those of a network that knows no lifts. */
-void lift_tally_add(LiftTally *tally, const Batch *batch, const float *odds);
+void lift_tally_add(LiftTally *tally, const ChoiceBatch *batch, const float *odds);
 
 /* From the folds whose bits are set. Lifts shrink to 0 as far as chance could explain them. */
 Lifts lifts_from_tally(const LiftTally *tally, unsigned folds);

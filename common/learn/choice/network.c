@@ -168,7 +168,7 @@ bool network_read(Network *network, const cJSON *object, Error *error)
 
 /* One run of a network over a batch. */
 typedef struct {
-    const Batch *batch;
+    const ChoiceBatch *batch;
     Tape *tape;
     Matrix weights[LAYERS];
     Matrix situations, options;
@@ -240,7 +240,7 @@ static Matrix encode_nodes(Pass *pass, const Graph *graph)
 /* `nodes` is empty but for a gnn. */
 static Matrix encode_state(Pass *pass, Matrix nodes)
 {
-    const Batch *batch = pass->batch;
+    const ChoiceBatch *batch = pass->batch;
     Matrix state = apply(pass, pass->situations, STATE_INPUT);
     if (nodes.rows)
         tape_add_product(pass->tape, state, gather(pass, state.rows, &batch->here_nodes, nodes),
@@ -255,7 +255,7 @@ static Matrix encode_state(Pass *pass, Matrix nodes)
 
 static void add_option_layer(Pass *pass, Matrix state, Matrix nodes)
 {
-    const Batch *batch = pass->batch;
+    const ChoiceBatch *batch = pass->batch;
     Matrix hidden = apply(pass, pass->options, OPTION_INPUT);
     tape_add_picks(pass->tape, hidden, &batch->owners, apply(pass, state, STATE_OUTPUT));
     if (nodes.rows)
@@ -266,7 +266,8 @@ static void add_option_layer(Pass *pass, Matrix state, Matrix nodes)
     tape_add_product(pass->tape, pass->scores, hidden, pass->weights[OPTION_OUTPUT]);
 }
 
-static Pass begin_pass(const Network *network, const Batch *batch, Tape *tape, float *gradient)
+static Pass begin_pass(const Network *network, const ChoiceBatch *batch, Tape *tape,
+                       float *gradient)
 {
     size_t decisions = batch->decisions.count;
     size_t options = batch->shifts.count;
@@ -287,8 +288,8 @@ static Pass begin_pass(const Network *network, const Batch *batch, Tape *tape, f
     return pass;
 }
 
-static Pass run_forward(const Network *network, const Graph *graph, const Batch *batch, Tape *tape,
-                        float *gradient)
+static Pass run_forward(const Network *network, const Graph *graph, const ChoiceBatch *batch,
+                        Tape *tape, float *gradient)
 {
     Pass pass = begin_pass(network, batch, tape, gradient);
     add_logit(&pass);
@@ -344,7 +345,7 @@ static float mixed_chance(const Pass *pass, size_t index, size_t option)
     return chance;
 }
 
-void network_odds(const Network *network, const Graph *graph, const Batch *batch, Tape *tape,
+void network_odds(const Network *network, const Graph *graph, const ChoiceBatch *batch, Tape *tape,
                   float weight, float *odds)
 {
     Pass pass = run_forward(network, graph, batch, tape, NULL);
@@ -381,8 +382,8 @@ static void set_gradients(const Pass *pass, size_t index, float chance)
         pass->leaving.gradient[index] = pass->leaving.values[index] - (float)left;
 }
 
-double network_loss(const Network *network, const Graph *graph, const Batch *batch, Tape *tape,
-                    float *gradient)
+double network_loss(const Network *network, const Graph *graph, const ChoiceBatch *batch,
+                    Tape *tape, float *gradient)
 {
     Pass pass = run_forward(network, graph, batch, tape, gradient);
     double loss = 0;

@@ -35,12 +35,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Network, network_clear)
 float *network_shrinkage(const Network *network);
 
 /* Adds `weight` times the chance of each option in the batch to `odds`. */
-void network_odds(const Network *network, const Graph *graph, const Batch *batch, Tape *tape,
+void network_odds(const Network *network, const Graph *graph, const ChoiceBatch *batch, Tape *tape,
                   float weight, float *odds);
 
 /* The summed log loss of the chosen options. Adds to `gradient`, one per weight, unless NULL. */
-double network_loss(const Network *network, const Graph *graph, const Batch *batch, Tape *tape,
-                    float *gradient);
+double network_loss(const Network *network, const Graph *graph, const ChoiceBatch *batch,
+                    Tape *tape, float *gradient);
 
 void network_write(const Network *network, cJSON *object);
 bool network_read(Network *network, const cJSON *object, Error *error);

@@ -30,7 +30,7 @@ typedef struct {
 void batches_clear(Batches *batches)
 {
     ARRAY_EACH (batch, batches)
-        batch_clear(batch);
+        choice_batch_clear(batch);
     ARRAY_CLEAR(batches);
 }
 
@@ -58,14 +58,14 @@ static void trainer_clear(Trainer *trainer)
     tape_clear(&trainer->tape);
 }
 
-static const Batch *next_batch(Trainer *trainer, const Batches *batches)
+static const ChoiceBatch *next_batch(Trainer *trainer, const Batches *batches)
 {
     Indices *order = &trainer->order;
     if (!order->count)
         for (uint32_t i = 0; i < batches->count; i++)
             ARRAY_PUSH(order, i);
     uint32_t *drawn = &order->items[random_below(&trainer->random, (uint32_t)order->count)];
-    const Batch *batch = &batches->items[*drawn];
+    const ChoiceBatch *batch = &batches->items[*drawn];
     *drawn = order->items[--order->count];
     return batch;
 }

@@ -3,7 +3,7 @@
 
 #include "learn/choice/network.h"
 
-typedef ARRAY(Batch) Batches;
+typedef ARRAY(ChoiceBatch) Batches;
 
 void batches_clear(Batches *batches);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Batches, batches_clear)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/vector.h"
-#include "sim/venue/venue.h"
+#include "sim/venue/follow.h"
 
 /* Bounds on memory, whatever the readings or the model say. */
 enum { MOST_AGENTS_IN_ALL = 80000000, MOST_AGENTS_IN_MEMBER = 2000000 };
@@ -21,6 +21,7 @@ typedef struct {
     Conditions shared;
     float *expected; /* [gate][member]: arrivals */
     float *changes;  /* [sensor][member] */
+    Inflows inflows;
 } Stretch;
 
 /* The draws are centred, so that chance does not move the ensemble's mean. */
@@ -85,9 +86,12 @@ Conditions venue_shared_conditions(const Venue *venue, double from_s, double to_
     *dwell_factor = habits->dwell_by_time[slot];
     return (Conditions){
         .ways = venue->ways,
+        .from_s = (float)(from_s - venue->epoch_s),
         .until_s = (float)(to_s - venue->epoch_s),
         .closes_s = (float)(next_closing_s(venue, from_s) - venue->epoch_s),
-        .leave_factor = habits->leave_by_time[slot],
+        .leave_factor = venue->ways->leave_by_time[slot],
+        .appeal_now = ways_appeal_in(venue->ways, slot),
+        .crowded = venue->ways->bottlenecks.list.count > 0,
         .dwell_factor = dwell_factor,
         .most_agents = MIN(MOST_AGENTS_IN_MEMBER, MOST_AGENTS_IN_ALL / MAX(venue->sim.members, 1))};
 }
@@ -97,7 +101,7 @@ Conditions venue_conditions(const Venue *venue, const Conditions *shared, size_t
 {
     const Layout *layout = venue->layout;
     size_t places = venue->sim.site->places.count;
-    float *dwell_factor = scratch, *acceptance = scratch + places;
+    float *dwell_factor = scratch, *acceptance = scratch + shared->ways->routes->place_count;
     float site_dwell = venue_parameter(venue, layout->site_dwell)[member];
     float most_appeal = -G_MAXFLOAT;
     for (size_t place = 0; place < places; place++) {
@@ -111,6 +115,13 @@ Conditions venue_conditions(const Venue *venue, const Conditions *shared, size_t
     for (size_t place = 0; place < places; place++)
         acceptance[place] =
             venue->ways->places[place].lone ? 1 : factor_of(acceptance[place] - most_appeal);
+
+    for (size_t added = places; added < shared->ways->routes->place_count; added++) {
+        dwell_factor[added] = *shared->dwell_factor * factor_of(site_dwell);
+        acceptance[added] = factor_of(-MAX(most_appeal, 0));
+    }
+    for (size_t place = 0; shared->appeal_now && place < shared->ways->routes->place_count; place++)
+        acceptance[place] *= shared->appeal_now[place];
 
     Conditions conditions = *shared;
     conditions.leave_factor *= factor_of(venue_parameter(venue, layout->leaving)[member]);
@@ -142,11 +153,8 @@ static void advance_member(void *context, size_t member)
     for (size_t s = 0; s < layout->sensor_count; s++)
         before[s] = sensor_total(&layout->sensors[s], &crowd);
 
+    venue_admit(venue, &stretch->inflows, stretch->expected + member, members, &crowd, &conditions);
     crowd_advance(&crowd, &conditions);
-    for (size_t gate = 0; gate < venue->demand.gates.count; gate++)
-        crowd_admit(&crowd, &conditions, (uint16_t)venue->demand.gates.items[gate].place,
-                    (float)(stretch->from_s - venue->epoch_s),
-                    random_poisson(&crowd.random, stretch->expected[gate * members + member]));
 
     for (size_t s = 0; s < layout->sensor_count; s++)
         stretch->changes[s * members + member] =
@@ -181,12 +189,17 @@ static void run_stretch(Venue *venue, double from_s, double to_s, DemandSlot slo
     fade_fractions(venue, to_s - from_s);
 
     float dwell_factor = 1;
-    Stretch stretch = {venue,   from_s,
-                       to_s,    venue_shared_conditions(venue, from_s, to_s, &dwell_factor),
-                       scratch, scratch + gates * members};
+    Stretch stretch = {venue,
+                       from_s,
+                       to_s,
+                       venue_shared_conditions(venue, from_s, to_s, &dwell_factor),
+                       scratch,
+                       scratch + gates * members,
+                       venue_inflows(venue, from_s, to_s, slot)};
     for (size_t gate = 0; gate < gates; gate++)
         expect_arrivals(venue, gate, slot, to_s - from_s, stretch.expected + gate * members);
     pool_run(venue->sim.pool, members, advance_member, &stretch);
+    ARRAY_CLEAR(&stretch.inflows);
     for (uint32_t s = 0; s < venue->layout->sensor_count; s++)
         tally_record(venue->tally, s, from_s, to_s, stretch.changes + s * members);
 }
@@ -209,6 +222,7 @@ static void run(Venue *venue, double from_s, double to_s)
     while (from_s < to_s) {
         DemandSlot slot = demand_slot_at(&venue->demand, from_s);
         double end_s = fmin(fmin(slot.ends_s, from_s + longest_s), to_s);
+        end_s = fmin(end_s, venue_follow_agenda(venue, from_s));
         ARRAY_EACH (sensor, &venue->sim.site->sensors)
             if (sensor_counts_passing(sensor) && to_s - sensor->interval_s > from_s + 1e-3)
                 end_s = fmin(end_s, to_s - sensor->interval_s);

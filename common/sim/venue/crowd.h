@@ -10,9 +10,18 @@
 #include "base/archive.h"
 #include "sim/venue/ways.h"
 
-typedef enum { PHASE_STAYING, PHASE_BEFORE_MIDDLE, PHASE_AFTER_MIDDLE } Phase;
+typedef enum {
+    PHASE_STAYING,
+    PHASE_BEFORE_MIDDLE,
+    PHASE_AFTER_MIDDLE,
+    /* At a bottleneck, since the time that it is due: */
+    PHASE_JOINING, /* and may yet turn away */
+    PHASE_WAITING,
+} Phase;
 
 typedef struct {
+    SeenPlaces seen;
+    uint32_t key; /* of its random numbers */
     float entered_s;
     float pace_s_per_m;
     uint16_t at;   /* where it counts: for a walker, the nearer end of the path */
@@ -22,9 +31,28 @@ typedef struct {
         uint16_t leg;       /* while walking */
     };
     uint16_t origin, goal; /* of the walk */
-    uint8_t phase;
-    bool leaving; /* whether the goal is its way out */
+    uint8_t seen_count;
+    uint8_t phase : 3;
+    bool leaving : 1; /* whether the goal is its way out */
+    bool on_foot : 1; /* a ride to the goal was too full */
+    bool lost : 1;    /* it has given its goal or its stay up, and must choose again */
 } Agent;
+
+static inline bool agent_is_walking(const Agent *agent)
+{
+    return agent->phase == PHASE_BEFORE_MIDDLE || agent->phase == PHASE_AFTER_MIDDLE;
+}
+
+typedef struct {
+    float next_turn_s; /* the earliest that anyone more may start */
+    uint32_t waiting;
+    double served, waited_s; /* running totals */
+} Queue;
+
+/* Running totals. */
+typedef struct {
+    double visits, length_s, places_seen;
+} EndedVisits;
 
 typedef struct {
     Random random;
@@ -33,26 +61,22 @@ typedef struct {
     int32_t *people;  /* [place] */
     uint32_t *passed; /* [counter]: running totals, which wrap; see crowd_counter */
     size_t place_count, counter_count;
+    ARRAY(Queue) queues; /* [bottleneck] */
+    EndedVisits ended;
 } Crowd;
 
 /* What holds for a member throughout one stretch of time. */
 typedef struct {
     const Ways *ways;
-    float until_s;
+    float from_s, until_s;
     float closes_s;            /* everyone heads out by then; may be INFINITY */
     float leave_factor;        /* on the odds of leaving */
     const float *dwell_factor; /* [place] */
     const float *acceptance;   /* [place]: its appeal today, as a share of the greatest */
     size_t most_agents;
+    bool crowded;            /* whether the bottlenecks hold people up */
+    const float *appeal_now; /* [place], or NULL: what the hour does to the acceptance */
 } Conditions;
-
-typedef enum { COUNTER_REACHED, COUNTER_ENTERED, COUNTER_LEFT, COUNTER_LEG } CounterKind;
-
-/* `index` is a place, or for COUNTER_LEG a leg, whose middle is where people are counted. */
-static inline size_t crowd_counter(size_t place_count, CounterKind kind, size_t index)
-{
-    return kind * place_count + index;
-}
 
 void crowd_init(Crowd *crowd, const Ways *ways, Random random);
 void crowd_copy(Crowd *copy, const Crowd *crowd);
@@ -75,6 +99,7 @@ void crowd_admit(Crowd *crowd, const Conditions *conditions, uint16_t gate, floa
 /* Adds someone who has been staying at a place for a while. */
 void crowd_add_stayer(Crowd *crowd, const Conditions *conditions, uint16_t place);
 
+/* It gets random numbers of its own, so that it may be a copy of another. */
 void crowd_add(Crowd *crowd, Agent agent, float due_s);
 /* The last agent takes its index. */
 void crowd_remove(Crowd *crowd, size_t index);

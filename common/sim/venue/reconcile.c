@@ -67,6 +67,9 @@ static void move_beside(Crowd *crowd, uint32_t mover, uint32_t model)
     Agent moved = crowd->agents.items[model];
     moved.entered_s = agent->entered_s;
     moved.gate = agent->gate;
+    moved.key = agent->key;
+    moved.seen = agent->seen | seen_bit(moved.at);
+    moved.seen_count = agent->seen_count;
     crowd->people[agent->at]--;
     crowd->people[moved.at]++;
     *agent = moved;

@@ -1,7 +1,9 @@
 /* What a venue tells the world. */
 #include <math.h>
 
-#include "sim/venue/venue.h"
+#include "sim/venue/agent.h"
+#include "sim/venue/follow.h"
+#include "sim/venue/measures.h"
 
 static void report_zones(const Venue *venue, float *values, Estimate *estimate)
 {
@@ -48,11 +50,6 @@ static void report_places(const Venue *venue, float *values, Estimate *estimate)
     }
 }
 
-static float leg_s(const Leg *leg, const Agent *agent)
-{
-    return leg->walk_m * agent->pace_s_per_m + leg->ride_s;
-}
-
 typedef struct {
     const Venue *venue;
     float *per_h; /* [leg][member] */
@@ -63,26 +60,36 @@ static void measure_flows(void *context, size_t member)
     const Flows *flows = context;
     const Venue *venue = flows->venue;
     ARRAY_EACH (agent, &venue->crowds[member].agents)
-        if (agent->phase != PHASE_STAYING)
+        if (agent_is_walking(agent))
             flows->per_h[agent->leg * venue->sim.members + member] +=
-                HOUR_S / fmaxf(leg_s(&venue->ways->routes->legs[agent->leg], agent), 1);
+                HOUR_S / fmaxf(agent_leg_s(agent, &venue->ways->routes->legs[agent->leg]), 1);
 }
 
 /* A row's index is its leg, and its subject is "from/to". */
 static void report_paths(const Venue *venue, Estimate *estimate)
 {
     const Routes *routes = venue->ways->routes;
-    const Place *places = venue->sim.site->places.items;
     size_t members = venue->sim.members;
     g_autofree float *per_h = g_new0(float, routes->leg_count *members);
     pool_run(venue->sim.pool, members, measure_flows, &(Flows){venue, per_h});
     for (uint32_t leg = 0; leg < routes->leg_count; leg++) {
-        g_autofree char *subject = g_strconcat(places[routes->legs[leg].from].id, "/",
-                                               places[routes->legs[leg].to].id, NULL);
+        g_autofree char *subject = measures_leg_name(venue, leg);
         if (routes->legs[leg].open)
             estimate_add(estimate, SUBJECT_PATH, leg, subject, "flow_per_h", per_h + leg * members,
                          members);
     }
+}
+
+typedef struct {
+    Estimate *estimate;
+    size_t members;
+} Rows;
+
+static void add_row(void *context, SubjectKind kind, uint32_t index, const char *subject,
+                    const char *quantity, const float *values)
+{
+    const Rows *rows = context;
+    estimate_add(rows->estimate, kind, index, subject, quantity, values, rows->members);
 }
 
 void venue_report(const Sim *sim, Detail detail, Estimate *estimate)
@@ -94,6 +101,7 @@ void venue_report(const Sim *sim, Detail detail, Estimate *estimate)
     if (detail & DETAIL_INNER) {
         report_places(venue, values, estimate);
         report_paths(venue, estimate);
+        measures_of_queues(venue, (MeasureSink){add_row, &(Rows){estimate, sim->members}});
     }
 }
 
@@ -128,10 +136,10 @@ static Point point_along(const Shape *line, double share)
 
 static Point walker_point(const Venue *venue, const Agent *agent, double due_s)
 {
-    const Site *site = venue->sim.site;
+    const Site *site = venue_changed_site(venue);
     const Path *path = &site->paths.items[agent->leg / 2];
     double left = (due_s - venue->sim.time_s) /
-                  fmaxf(leg_s(&venue->ways->routes->legs[agent->leg], agent), 1e-3F);
+                  fmaxf(agent_leg_s(agent, &venue->ways->routes->legs[agent->leg]), 1e-3F);
     double share = (agent->phase == PHASE_BEFORE_MIDDLE ? 0.5 : 1) - CLAMP(left, 0, 0.5);
     Shape straight = {(Point[]){site->places.items[path->from].at, site->places.items[path->to].at},
                       2, 2};
@@ -162,8 +170,7 @@ void venue_sketch(const Sim *sim, size_t most, Sketch *sketch)
     const Place *places = sim->site->places.items;
     for (size_t i = 0; i < MIN(most, crowd->agents.count); i++) {
         const Agent *agent = &crowd->agents.items[i];
-        const Leg *leg =
-            agent->phase == PHASE_STAYING ? NULL : &venue->ways->routes->legs[agent->leg];
+        const Leg *leg = agent_is_walking(agent) ? &venue->ways->routes->legs[agent->leg] : NULL;
         if (leg && places[leg->from].located && places[leg->to].located)
             ARRAY_PUSH(sketch, walker_point(venue, agent, venue->epoch_s + crowd->due_s.items[i]));
         else if (places[agent->at].located)

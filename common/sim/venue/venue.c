@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "sim/venue/follow.h"
+
 enum { DEFAULT_MEMBERS = 256 };
 
 #define PARAMETER_STREAM (UINT64_MAX - 2)
@@ -23,6 +25,8 @@ static void venue_free(Sim *sim)
     for (size_t member = 0; venue->crowds && member < sim->members; member++)
         crowd_clear(&venue->crowds[member]);
     g_clear_pointer(&venue->ways, ways_unref);
+    g_clear_pointer(&venue->usual_ways, ways_unref);
+    g_clear_pointer(&venue->agenda, agenda_unref);
     g_clear_pointer(&venue->layout, layout_unref);
     demand_clear(&venue->demand);
     tally_free(venue->tally);
@@ -52,6 +56,7 @@ static bool read_plans(Venue *venue, const Model *model, Error *error)
         !check_site(site, &venue->demand, error))
         return false;
     venue->ways = ways_create(site, model, error);
+    venue->usual_ways = venue->ways ? ways_ref(venue->ways) : NULL;
     venue->layout =
         venue->ways ? layout_create(site, model, venue->ways, &venue->demand, error) : NULL;
     return venue->layout != NULL;
@@ -94,6 +99,8 @@ static Sim *venue_fork(const Sim *sim)
     const Venue *venue = (const Venue *)sim;
     Venue *fork = g_memdup2(venue, sizeof *venue);
     fork->ways = ways_ref(venue->ways);
+    fork->usual_ways = ways_ref(venue->usual_ways);
+    fork->agenda = venue->agenda ? agenda_ref(venue->agenda) : NULL;
     fork->layout = layout_ref(venue->layout);
     fork->demand = demand_copy(&venue->demand);
     fork->crowds = g_new(Crowd, sim->members);
@@ -114,6 +121,7 @@ static void venue_transfer(Sim *sim, Archive *archive)
     Venue *venue = (Venue *)sim;
     archive_expect(archive, parameter_bytes(venue));
     archive_expect(archive, venue->demand.usual_per_h.count);
+    venue_transfer_agenda(venue, archive);
     archive_expect(archive, venue->ways->habits.situations.count);
     ARCHIVE_VALUE(archive, venue->random);
     ARCHIVE_VALUE(archive, venue->epoch_s);

@@ -6,6 +6,7 @@
 
 #include "sim/sim.h"
 #include "sim/tally.h"
+#include "sim/venue/agenda.h"
 #include "sim/venue/crowd.h"
 #include "sim/venue/layout.h"
 
@@ -29,7 +30,9 @@ typedef struct {
 
 typedef struct {
     Sim sim;
-    Ways *ways;
+    Ways *ways;       /* as they are now */
+    Ways *usual_ways; /* as the site and the model have them */
+    Agenda *agenda;   /* NULL with no scenario */
     Layout *layout;
     Demand demand; /* its own copy, which it improves as it runs */
 

@@ -1,82 +1,104 @@
 #include "sim/venue/ways.h"
 
 #include <math.h>
+#include <string.h>
+
+#include "sim/venue/exits.h"
 
 /* Nobody stays for ever, whatever a model file says. */
 #define LEAST_ONWARD_STAY_S 0.05F
 
-static Lottery add_lottery(Ways *ways, const Options *options)
+struct WaySource {
+    Model *model;   /* its habits alone */
+    Choice *choice; /* may be NULL */
+    Demand demand;  /* only with a choice model */
+};
+
+/* Ways that are being made. The last three are NULL for the usual ways. */
+typedef struct {
+    Ways *ways;
+    const Site *site;
+    const Routes *usual_routes;
+    const double *speeds, *appeal;
+} Making;
+
+/* Learnt habits know the usual travel times, so a new one moves them as it would a guess. */
+static void follow_travel_times(const Making *making, uint32_t from, Options *options)
 {
-    double total = 0;
+    const Routes *usual = making->usual_routes;
+    double total = 0, total_s = 0;
     ARRAY_EACH (option, options)
-        total += option->weight;
-    size_t count = total > 0 ? options->count : 0;
-    Lottery lottery = {(uint32_t)ways->lots.count, (uint32_t)count};
-    g_autofree double *fill = g_new(double, count + 1);
-    for (size_t i = 0; i < count; i++) {
-        uint16_t place = (uint16_t)options->items[i].place;
-        ARRAY_PUSH(&ways->lots, (Lot){UINT32_MAX, place, place});
-        fill[i] = options->items[i].weight * (double)count / total;
-    }
-
-    /* Each short column is topped up from a full one, which may then be short itself. */
-    size_t full = 0;
-    for (size_t i = 0; i < count; i++)
-        for (size_t lacking = i; lacking <= i && fill[lacking] < 1; lacking = full) {
-            while (full < count && fill[full] <= 1)
-                full++;
-            if (full == count)
-                return lottery;
-            Lot *lot = &ways->lots.items[lottery.first_lot + lacking];
-            lot->own_chance = (uint32_t)(fill[lacking] * 0x1p32);
-            lot->other = (uint16_t)options->items[full].place;
-            fill[full] -= 1 - fill[lacking];
-            fill[lacking] = 1;
+        if (MAX(from, option->place) < usual->place_count &&
+            isfinite(routes_travel_s(usual, from, option->place))) {
+            total += option->weight;
+            total_s += option->weight * routes_travel_s(usual, from, option->place);
         }
-    return lottery;
+    ARRAY_EACH (option, options) {
+        if (MAX(from, option->place) >= usual->place_count || !(total_s > 0))
+            continue;
+        double saved_s = routes_travel_s(usual, from, option->place) -
+                         routes_travel_s(making->ways->routes, from, option->place);
+        option->weight *= (float)exp(CLAMP(saved_s * total / total_s, -4, 4));
+    }
 }
 
-/* A place that is no longer a gate is no way out. */
-static void drop_closed_exits(Situation *situation, const Site *site)
+static void alter_options(const Making *making, uint32_t from, Options *options)
 {
+    if (model_section(making->ways->source->model, "habits"))
+        follow_travel_times(making, from, options);
+    ARRAY_EACH (option, options)
+        option->weight *= (float)making->appeal[option->place];
+}
+
+static void follow_habits(const Making *making, Situation *situation, WaySituation *way)
+{
+    /* A place that is no longer a gate is no way out. */
     ARRAY_EACH (option, &situation->exits)
-        if (!site->places.items[option->place].gate)
+        if (!making->site->places.items[option->place].gate)
             option->weight = 0;
+    if (making->appeal) {
+        alter_options(making, situation->place, &situation->onward);
+        alter_options(making, situation->place, &situation->exits);
+    }
+    way->onward = lots_add(&making->ways->lots, &situation->onward);
+    way->exits = lots_add(&making->ways->lots, &situation->exits);
+    way->leave_odds = situation->leave_chance / (1 - situation->leave_chance);
 }
 
-static bool add_situation(Ways *ways, const Site *site, size_t index, Error *error)
+static void follow_choice(Ways *ways, const Situation *situation, const DistilledPlace *distilled,
+                          WaySituation *way)
 {
+    const WaySituation *general = &ways->situations[situation->place];
+    way->onward = way == general ? lots_add(&ways->lots, &distilled->onward) : general->onward;
+    way->exits = way == general ? lots_add(&ways->lots, &distilled->exits) : general->exits;
+    way->leave_odds = distilled->leave_odds;
+}
+
+static void add_situation(const Making *making, const Distilled *distilled, size_t index)
+{
+    Ways *ways = making->ways;
     Situation *situation = &ways->habits.situations.items[index];
     WaySituation *way = &ways->situations[index];
-    drop_closed_exits(situation, site);
+    uint32_t place = situation->place;
     way->from = situation->from;
-    way->onward = add_lottery(ways, &situation->onward);
-    way->exits = add_lottery(ways, &situation->exits);
-    bool moves_on = way->onward.lot_count && situation->leave_chance < 1;
-    way->leave_odds = moves_on ? situation->leave_chance / (1 - situation->leave_chance) : INFINITY;
+    if (distilled->places.count && distilled->places.items[place].onward.count)
+        follow_choice(ways, situation, &distilled->places.items[place], way);
+    else
+        follow_habits(making, situation, way);
+    if (way->onward.lot_count == 0)
+        way->leave_odds = INFINITY;
+    if (way->exits.lot_count == 0) {
+        /* With no way out, nobody can have got there. */
+        uint32_t gate = ways->places[place].way_out;
+        Option only = {gate == SITE_NONE ? place : gate, 1};
+        way->exits = lots_add(&ways->lots, &(Options){&only, 1, 1});
+    }
     for (int step = 0; step <= DWELL_STEPS; step++)
         way->dwell_s[step] = fmaxf(situation->dwell_s[step], LEAST_ONWARD_STAY_S);
-    if (index != situation->place) {
-        way->next_at_place = ways->situations[situation->place].next_at_place;
-        ways->situations[situation->place].next_at_place = (uint16_t)index;
+    if (index != place) {
+        way->next_at_place = ways->situations[place].next_at_place;
+        ways->situations[place].next_at_place = (uint16_t)index;
     }
-    if (way->exits.lot_count)
-        return true;
-
-    for (uint32_t gate = 0; gate < site->places.count; gate++)
-        if (site->places.items[gate].gate &&
-            isfinite(routes_travel_s(ways->routes, situation->place, gate))) {
-            way->exits = add_lottery(ways, &(Options){&(Option){gate, 1}, 1, 1});
-            return true;
-        }
-    for (uint32_t gate = 0; gate < site->places.count; gate++)
-        if (site->places.items[gate].gate &&
-            isfinite(routes_travel_s(ways->routes, gate, situation->place)))
-            return error_set(error, "people can reach \"%s\", but no path leads from it to a gate",
-                             site->places.items[situation->place].id);
-    /* Nobody can get there, so nobody needs a way out. */
-    way->exits = add_lottery(ways, &(Options){&(Option){situation->place, 1}, 1, 1});
-    return true;
 }
 
 /* The time left has a density in proportion to the share of stays that are longer. */
@@ -104,31 +126,122 @@ static void add_place(Ways *ways, uint16_t place)
     const WaySituation *entry = &ways->situations[ways_situation(ways, place, SITE_OUTSIDE)];
     bool lone = entry->from == SITE_OUTSIDE && isinf(entry->leave_odds) &&
                 entry->exits.lot_count == 1 &&
-                ways->lots.items[entry->exits.first_lot].own == place;
+                ways->lots.columns.items[entry->exits.first_lot].own == place;
     ways->places[place].lone = lone;
     find_time_left(lone ? entry->dwell_s : ways->situations[place].dwell_s, &ways->places[place]);
 }
 
-static bool lay_out(Ways *ways, const Site *site, Error *error)
+static void take_factors_from_habits(Ways *ways)
 {
+    const Habits *habits = &ways->habits;
+    ways->return_factor = 1;
+    ways->leaving.age_unit_s = habits->age_unit_s;
+    for (size_t i = 0; i < G_N_ELEMENTS(ways->leaving.by_progress); i++)
+        ways->leaving.by_progress[i] = habits->leave_by_age[MIN(i % LEAVE_AGES, HABIT_AGES - 1)];
+    memcpy(ways->leave_by_time, habits->leave_by_time, sizeof ways->leave_by_time);
+}
+
+static Distilled take_factors_from_choice(const Making *making)
+{
+    Ways *ways = making->ways;
+    g_autoptr(Chooser) chooser =
+        chooser_create(ways->source->choice, making->site, ways->routes, making->appeal);
+    Distilled distilled = distil(chooser, &ways->habits, &ways->source->demand);
+    ways->return_factor = distilled.return_factor;
+    ways->leaving = distilled.leaving;
+    ways->appeal_by_hour = g_steal_pointer(&distilled.by_hour);
+    for (size_t slot = 0; slot < HABIT_DAY_SLOTS; slot++)
+        ways->leave_by_time[slot] = distilled.leaving.by_hour[slot * DAY_HOURS / HABIT_DAY_SLOTS];
+    return distilled;
+}
+
+static Routes *find_routes_on_foot(const Making *making)
+{
+    const Site *site = making->site;
+    g_autofree double *speeds = g_new(double, site->paths.count);
+    bool any = false;
+    for (size_t i = 0; i < site->paths.count; i++) {
+        const Path *path = &site->paths.items[i];
+        bool can_fill = path->ride_speed_m_per_s > 0 &&
+                        !(isnan(path->capacity) && isnan(path->throughput_per_h));
+        speeds[i] = can_fill ? 0 : making->speeds ? making->speeds[i] : 1;
+        any |= can_fill;
+    }
+    return any ? routes_create(site, speeds) : NULL;
+}
+
+static void lay_out(const Making *making)
+{
+    Ways *ways = making->ways;
+    const Site *site = making->site;
     ways->situations = g_new0(WaySituation, ways->habits.situations.count);
     ways->places = g_new0(WayPlace, site->places.count);
+    for (uint32_t place = 0; place < site->places.count; place++) {
+        ways->places[place].closed = making->appeal && making->appeal[place] == 0;
+        ways->places[place].way_out = exits_nearest(site, ways->routes, making->appeal, place);
+    }
+    g_auto(Distilled) distilled = {0};
+    if (ways->source->choice)
+        distilled = take_factors_from_choice(making);
+    else
+        take_factors_from_habits(ways);
     for (size_t index = 0; index < ways->habits.situations.count; index++)
-        if (!add_situation(ways, site, index, error))
-            return false;
+        add_situation(making, &distilled, index);
     for (size_t place = 0; place < site->places.count; place++)
         add_place(ways, (uint16_t)place);
-    return true;
+    ways->bottlenecks = bottlenecks_find(site, ways->routes, &ways->habits);
+    ways->on_foot = find_routes_on_foot(making);
+}
+
+/* Takes a reference to `source` over. */
+static Ways *make(Making making, WaySource *source, Error *error)
+{
+    Ways *ways = making.ways = g_atomic_rc_box_new0(Ways);
+    ways->source = source;
+    ways->routes = routes_create(making.site, making.speeds);
+    if (!exits_check(making.site, ways->routes, making.appeal, making.usual_routes, error) ||
+        !habits_read(&ways->habits, making.site, ways->routes, source->model, error)) {
+        ways_unref(ways);
+        return NULL;
+    }
+    lay_out(&making);
+    return ways;
+}
+
+static void clear_source(void *box)
+{
+    WaySource *source = box;
+    model_free(source->model);
+    choice_unref(source->choice);
+    demand_clear(&source->demand);
+}
+
+static bool read_source(WaySource *source, const Site *site, const Model *model, Error *error)
+{
+    source->model = model_create(site);
+    if (model_section(model, "habits"))
+        cJSON_AddItemToObject(source->model->document, "habits",
+                              cJSON_Duplicate(model_section(model, "habits"), true));
+    if (!choice_is_in(model))
+        return true;
+    source->choice = choice_load(model, error);
+    return source->choice && demand_read(&source->demand, site, model, error);
 }
 
 Ways *ways_create(const Site *site, const Model *model, Error *error)
 {
-    Ways *ways = g_atomic_rc_box_new0(Ways);
-    ways->routes = routes_create(site, NULL);
-    if (habits_read(&ways->habits, site, ways->routes, model, error) && lay_out(ways, site, error))
-        return ways;
-    ways_unref(ways);
+    WaySource *source = g_atomic_rc_box_new0(WaySource);
+    if (read_source(source, site, model, error))
+        return make((Making){.site = site}, source, error);
+    g_atomic_rc_box_release_full(source, clear_source);
     return NULL;
+}
+
+Ways *ways_alter(const Ways *usual, const Site *site, const double *speeds, const double *appeal,
+                 Error *error)
+{
+    return make((Making){NULL, site, usual->routes, speeds, appeal},
+                g_atomic_rc_box_acquire(usual->source), error);
 }
 
 Ways *ways_ref(Ways *ways)
@@ -140,10 +253,14 @@ static void clear(void *box)
 {
     Ways *ways = box;
     routes_free(ways->routes);
+    routes_free(ways->on_foot);
     habits_clear(&ways->habits);
     g_free(ways->situations);
     g_free(ways->places);
-    ARRAY_CLEAR(&ways->lots);
+    lots_clear(&ways->lots);
+    bottlenecks_clear(&ways->bottlenecks);
+    g_free(ways->appeal_by_hour);
+    g_atomic_rc_box_release_full(ways->source, clear_source);
 }
 
 void ways_unref(Ways *ways)

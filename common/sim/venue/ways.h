@@ -1,21 +1,13 @@
 /*
- * The ways of a venue: its routes and its visitors' habits, laid out for drawing from quickly.
- * All members share them, and they never change once made.
+ * The ways of a venue: its routes, its bottlenecks and its visitors' habits, laid out for drawing
+ * from quickly. Where the model has a choice model, that says where people go and when they leave,
+ * in place of the habits. All members share the ways, and they never change once made.
  */
 #pragma once
 
-#include "base/random.h"
-#include "learn/habits.h"
-
-/* One column of Walker's alias method: its own place with `own_chance`, and otherwise the other. */
-typedef struct {
-    uint32_t own_chance; /* of 2^32 */
-    uint16_t own, other;
-} Lot;
-
-typedef struct {
-    uint32_t first_lot, lot_count;
-} Lottery;
+#include "learn/choice/distil.h"
+#include "sim/venue/bottlenecks.h"
+#include "sim/venue/lottery.h"
 
 typedef struct {
     float dwell_s[DWELL_STEPS + 1];
@@ -28,21 +20,41 @@ typedef struct {
 typedef struct {
     float left_s[DWELL_STEPS + 1]; /* quantiles of the stay left to someone met there by chance */
     float mean_dwell_s;
-    bool lone; /* a gate whose entrants stay there once, and leave again by it */
+    uint32_t way_out; /* the nearest open gate; SITE_NONE if none can be reached */
+    bool lone;        /* a gate whose entrants stay there once, and leave again by it */
+    bool closed;      /* nobody stops, enters or leaves there, though they may pass */
 } WayPlace;
+
+/* What ways are made from. */
+typedef struct WaySource WaySource;
 
 typedef struct {
     Routes *routes;
+    Routes *on_foot; /* without the rides that can be full; NULL if none can */
     Habits habits;
     WaySituation *situations;
     WayPlace *places;
-    ARRAY(Lot) lots;
+    Lots lots;
+    Bottlenecks bottlenecks;
+    /* Factors, as in Distilled. */
+    LeaveFactors leaving;
+    float leave_by_time[HABIT_DAY_SLOTS];
+    float *appeal_by_hour; /* NULL if the hour does not matter */
+    float return_factor;
+    WaySource *source;
 } Ways;
 
 /* Counted references: a forecast may outlive the twin that it was forked from. */
 Ways *ways_create(const Site *site, const Model *model, Error *error);
 Ways *ways_ref(Ways *ways);
 void ways_unref(Ways *ways);
+
+/*
+ * The ways of `site`, which is that of `usual` with perhaps more places and paths after its own.
+ * The factors scale each path's speed and each place's attraction, and 0 closes it.
+ */
+Ways *ways_alter(const Ways *usual, const Site *site, const double *speeds, const double *appeal,
+                 Error *error);
 
 static inline uint16_t ways_situation(const Ways *ways, uint16_t place, uint32_t from)
 {
@@ -52,11 +64,11 @@ static inline uint16_t ways_situation(const Ways *ways, uint16_t place, uint32_t
     return place;
 }
 
-static inline uint16_t ways_draw_place(const Ways *ways, Lottery lottery, Random *random)
+/* [place], in that slot of the habits' day; NULL if the hour does not matter. */
+static inline const float *ways_appeal_in(const Ways *ways, size_t slot)
 {
-    uint64_t bits = random_bits(random);
-    Lot lot = ways->lots.items[lottery.first_lot + (((bits >> 32) * lottery.lot_count) >> 32)];
-    return (uint32_t)bits < lot.own_chance ? lot.own : lot.other;
+    size_t hour = slot * DAY_HOURS / HABIT_DAY_SLOTS;
+    return ways->appeal_by_hour ? ways->appeal_by_hour + hour * ways->routes->place_count : NULL;
 }
 
 static inline float ways_draw_s(const float quantiles_s[DWELL_STEPS + 1], Random *random)

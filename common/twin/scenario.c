@@ -1,0 +1,336 @@
+#include "twin/scenario.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "sim/venue/follow.h"
+#include "sim/venue/measures.h"
+
+/* A run looks at whether to stop after this much simulated time at the latest. */
+#define LONGEST_STRIDE_S (5.0 * MINUTE_S)
+
+const char *scenario_case_name(ScenarioCase which)
+{
+    static const char *const names[CASES] = {"baseline", "scenario", "change"};
+    return names[which];
+}
+
+static bool check_model(const char *model, Error *error)
+{
+    return strcmp(model, venue_sim.name) == 0 ||
+           error_set(error, "scenarios need a venue, and this site is a %s", model);
+}
+
+static Venue *venue_of(const Twin *twin, Error *error)
+{
+    return check_model(twin_sim(twin)->kind->name, error) &&
+                   (!isnan(twin_time_s(twin)) || error_set(error, "the twin has not started yet"))
+               ? (Venue *)twin_sim(twin)
+               : NULL;
+}
+
+static const char *name_of(const cJSON *scenario)
+{
+    const char *name = cJSON_GetStringValue(json_member(scenario, "name"));
+    return name ? name : "";
+}
+
+/* Those that still hold or are yet to, but for any with the name of `newer`, which may be NULL. */
+static cJSON *list_standing(const Venue *venue, const cJSON *newer)
+{
+    cJSON *list = cJSON_CreateArray();
+    const cJSON *entry = venue->agenda ? venue->agenda->scenarios->child : NULL;
+    for (size_t i = 0; entry; entry = entry->next, i++)
+        if (venue->agenda->changes.ends_s.items[i] > venue->sim.time_s &&
+            (!newer || strcmp(name_of(json_member(entry, "scenario")), name_of(newer)) != 0))
+            cJSON_AddItemToArray(list, cJSON_Duplicate(entry, true));
+    return list;
+}
+
+cJSON *scenario_list_applied(const Twin *twin)
+{
+    Error error;
+    const Venue *venue = venue_of(twin, &error);
+    return venue ? list_standing(venue, NULL) : cJSON_CreateArray();
+}
+
+bool scenario_check(const Site *site, const cJSON *scenario, double now_s, Error *error)
+{
+    g_autoptr(cJSON) list = cJSON_CreateArray();
+    changes_list_scenario(list, scenario, now_s);
+    return check_model(site->model, error) && agenda_check(site, list, now_s, error);
+}
+
+static Agenda *agenda_with(const Venue *venue, cJSON *standing, const cJSON *scenario, bool muted,
+                           Error *error)
+{
+    g_autoptr(cJSON) list = standing;
+    changes_list_scenario(list, scenario, venue->sim.time_s);
+    return agenda_create(venue->sim.site, venue->usual_ways, list, muted, venue->sim.time_s, error);
+}
+
+static bool adds_places(const cJSON *scenario)
+{
+    return cJSON_GetArraySize(json_member(scenario, "places")) > 0;
+}
+
+bool scenario_apply(Twin *twin, const cJSON *scenario, Error *error)
+{
+    Venue *venue = venue_of(twin, error);
+    if (!venue)
+        return false;
+    if (adds_places(scenario))
+        return error_set(error, "a place that has really opened belongs in the site file");
+    g_autoptr(Agenda) agenda =
+        agenda_with(venue, list_standing(venue, scenario), scenario, false, error);
+    if (agenda)
+        venue_adopt_agenda(venue, agenda->changes.list.count ? agenda : NULL);
+    return agenda != NULL;
+}
+
+void scenario_restore_applied(Twin *twin, const cJSON *list)
+{
+    Error error;
+    Venue *venue = venue_of(twin, &error);
+    if (!venue)
+        return;
+    g_autoptr(cJSON) fitting = cJSON_CreateArray();
+    const cJSON *entry = NULL;
+    cJSON_ArrayForEach (entry, list) {
+        cJSON_AddItemToArray(fitting, cJSON_Duplicate(entry, true));
+        if (adds_places(json_member(entry, "scenario")) ||
+            !agenda_check(venue->sim.site, fitting, venue->sim.time_s, &error))
+            cJSON_DeleteItemFromArray(fitting, cJSON_GetArraySize(fitting) - 1);
+    }
+    g_autoptr(Agenda) agenda = fitting->child
+                                   ? agenda_create(venue->sim.site, venue->usual_ways, fitting,
+                                                   false, venue->sim.time_s, &error)
+                                   : NULL;
+    venue_adopt_agenda(venue, agenda);
+}
+
+/* Both forks send the same rows in the same order: the baseline's are kept until the scenario's. */
+typedef struct {
+    Twin *forks[CASE_CHANGE];
+    size_t members;
+    Floats baseline; /* [row][member] */
+    size_t rows_matched;
+    Contrast *contrast;
+    Floats hours[CASE_CHANGE]; /* [site, then zone][member]: person-hours so far */
+    double stride_h;
+    ScenarioCase sending;
+} Run;
+
+static void take_row(void *context, SubjectKind kind, uint32_t index, const char *subject,
+                     const char *quantity, const float *values)
+{
+    Run *run = context;
+    size_t members = run->members;
+    if (run->sending == CASE_BASELINE) {
+        for (size_t member = 0; member < members; member++)
+            ARRAY_PUSH(&run->baseline, values[member]);
+        return;
+    }
+    const float *baseline = run->baseline.items + members * run->rows_matched++;
+    g_autofree float *change = g_new(float, members);
+    for (size_t member = 0; member < members; member++)
+        change[member] = values[member] - baseline[member];
+    Estimate *cases = run->contrast->cases;
+    if (estimate_add(&cases[CASE_CHANGE], kind, index, subject, quantity, change, members)) {
+        estimate_add(&cases[CASE_BASELINE], kind, index, subject, quantity, baseline, members);
+        estimate_add(&cases[CASE_SCENARIO], kind, index, subject, quantity, values, members);
+    }
+}
+
+static void take_hours(void *context, SubjectKind kind, uint32_t index,
+                       G_GNUC_UNUSED const char *subject, G_GNUC_UNUSED const char *quantity,
+                       const float *people)
+{
+    Run *run = context;
+    Floats *hours = &run->hours[run->sending];
+    size_t first = (kind == SUBJECT_ZONE ? index + 1 : 0) * run->members;
+    for (size_t member = 0; member < run->members; member++) {
+        if (hours->count == first + member)
+            ARRAY_PUSH(hours, 0);
+        hours->items[first + member] += (float)run->stride_h * people[member];
+    }
+}
+
+typedef void Measuring(const Venue *venue, MeasureSink sink);
+
+static void measure_moment(const Venue *venue, MeasureSink sink)
+{
+    measures_of_occupancy(venue, sink);
+    measures_of_queues(venue, sink);
+}
+
+static void measure_totals(const Venue *venue, MeasureSink sink)
+{
+    Run *run = sink.context;
+    const Site *site = venue->sim.site;
+    const float *hours = run->hours[run->sending].items;
+    take_row(run, SUBJECT_SITE, 0, "site", "person_hours", hours);
+    for (uint32_t zone = 0; zone < site->zones.count; zone++)
+        take_row(run, SUBJECT_ZONE, zone, site->zones.items[zone].id, "person_hours",
+                 hours + (zone + 1) * run->members);
+    measures_of_totals(venue, sink);
+}
+
+static void measure_forks(Run *run, Measuring *measure, MeasureSink sink)
+{
+    for (run->sending = CASE_BASELINE; run->sending < CASE_CHANGE; run->sending++)
+        measure((const Venue *)twin_sim(run->forks[run->sending]), sink);
+}
+
+static Contrast contrast_forks(Run *run, Measuring *measure)
+{
+    Contrast contrast = {0};
+    for (ScenarioCase which = 0; which < CASES; which++)
+        contrast.cases[which].time_s = twin_time_s(run->forks[0]);
+    run->contrast = &contrast;
+    run->baseline.count = run->rows_matched = 0;
+    measure_forks(run, measure, (MeasureSink){take_row, run});
+    run->contrast = NULL;
+    return contrast;
+}
+
+/* Person-hours are summed by the trapezium rule. */
+static void stride_to(Run *run, double time_s)
+{
+    run->stride_h = (time_s - twin_time_s(run->forks[0])) / HOUR_S / 2;
+    measure_forks(run, measures_of_occupancy, (MeasureSink){take_hours, run});
+    for (ScenarioCase which = 0; which < CASE_CHANGE; which++)
+        twin_step(run->forks[which], time_s, NULL, 0);
+    measure_forks(run, measures_of_occupancy, (MeasureSink){take_hours, run});
+}
+
+static bool run_forks(Run *run, ScenarioOptions options, Comparison *comparison, Error *error)
+{
+    double start_s = twin_time_s(run->forks[0]);
+    double done_s = 0;
+    ARRAY_PUSH(&comparison->series, contrast_forks(run, measure_moment));
+    while (done_s < options.duration_s) {
+        double look_s =
+            fmin((double)comparison->series.count * options.every_s, options.duration_s);
+        done_s = fmin(done_s + LONGEST_STRIDE_S, look_s);
+        stride_to(run, start_s + done_s);
+        if (done_s == look_s)
+            ARRAY_PUSH(&comparison->series, contrast_forks(run, measure_moment));
+        if (options.proceed && !options.proceed(done_s / options.duration_s, options.context))
+            return error_set(error, "the run was stopped");
+    }
+    comparison->totals = contrast_forks(run, measure_totals);
+    return true;
+}
+
+static bool check_options(ScenarioOptions options, Error *error)
+{
+    if (!(options.duration_s >= 1 && options.duration_s <= SCENARIO_MAX_DURATION_S))
+        return error_set(error, "a run must last from 1 s to %g h",
+                         SCENARIO_MAX_DURATION_S / HOUR_S);
+    return (options.every_s > 0 && options.duration_s / options.every_s <= SCENARIO_MAX_TIMES) ||
+           error_set(error, "a run may report at most %d times", SCENARIO_MAX_TIMES);
+}
+
+static Twin *fork_with(const Twin *twin, Agenda *agenda, Pool *pool)
+{
+    Twin *fork = twin_fork(twin, pool);
+    venue_adopt_agenda((Venue *)twin_sim(fork), agenda);
+    measures_begin_totals((Venue *)twin_sim(fork));
+    return fork;
+}
+
+Comparison *scenario_run(const Twin *twin, const cJSON *scenario, ScenarioOptions options,
+                         Error *error)
+{
+    const Venue *venue = check_options(options, error) ? venue_of(twin, error) : NULL;
+    g_autoptr(Agenda) with =
+        venue ? agenda_with(venue, list_standing(venue, NULL), scenario, false, error) : NULL;
+    g_autoptr(Agenda) without =
+        with ? agenda_with(venue, list_standing(venue, NULL), scenario, true, error) : NULL;
+    if (!without)
+        return NULL;
+
+    g_autoptr(Twin) baseline = fork_with(twin, without, options.pool);
+    g_autoptr(Twin) changed = fork_with(twin, with, options.pool);
+    g_autoptr(Comparison) comparison = g_new0(Comparison, 1);
+    g_auto(Changes) changes = {0};
+    changes_read(&changes, venue->sim.site, with->scenarios, false, error);
+    comparison->site = g_steal_pointer(&changes.site);
+    Run run = {.forks = {baseline, changed}, .members = venue->sim.members};
+    bool finished = run_forks(&run, options, comparison, error);
+    ARRAY_CLEAR(&run.baseline);
+    ARRAY_CLEAR(&run.hours[CASE_BASELINE]);
+    ARRAY_CLEAR(&run.hours[CASE_SCENARIO]);
+    return finished ? g_steal_pointer(&comparison) : NULL;
+}
+
+static void contrast_clear(Contrast *contrast)
+{
+    for (ScenarioCase which = 0; which < CASES; which++)
+        estimate_clear(&contrast->cases[which]);
+}
+
+void comparison_free(Comparison *comparison)
+{
+    if (!comparison)
+        return;
+    site_free(comparison->site);
+    ARRAY_EACH (contrast, &comparison->series)
+        contrast_clear(contrast);
+    ARRAY_CLEAR(&comparison->series);
+    contrast_clear(&comparison->totals);
+    g_free(comparison);
+}
+
+static cJSON *append_heading(cJSON *list, const EstimateRow *row)
+{
+    static const char *const kinds[] = {[SUBJECT_SITE] = "site",
+                                        [SUBJECT_ZONE] = "zone",
+                                        [SUBJECT_PLACE] = "place",
+                                        [SUBJECT_PATH] = "path"};
+    cJSON *item = json_append_object(list);
+    cJSON_AddStringToObject(item, "kind", kinds[row->kind]);
+    cJSON_AddStringToObject(item, "subject", row->subject);
+    cJSON_AddStringToObject(item, "quantity", row->quantity);
+    return item;
+}
+
+static void add_figures(cJSON *object, const EstimateRow *row)
+{
+    json_add_rounded(object, "mean", row->mean);
+    json_add_rounded(object, "p05", estimate_p05(row));
+    json_add_rounded(object, "p50", estimate_p50(row));
+    json_add_rounded(object, "p95", estimate_p95(row));
+}
+
+static void append_series(cJSON *list, const Comparison *comparison, size_t row)
+{
+    cJSON *item = append_heading(list, &comparison->series.items[0].cases[0].rows.items[row]);
+    for (ScenarioCase which = 0; which < CASES; which++) {
+        cJSON *figures = cJSON_AddArrayToObject(item, scenario_case_name(which));
+        ARRAY_EACH (contrast, &comparison->series)
+            add_figures(json_append_object(figures), &contrast->cases[which].rows.items[row]);
+    }
+}
+
+cJSON *comparison_to_json(const Comparison *comparison)
+{
+    cJSON *json = cJSON_CreateObject();
+    cJSON *times = cJSON_AddArrayToObject(json, "times");
+    ARRAY_EACH (contrast, &comparison->series)
+        cJSON_AddItemToArray(times,
+                             cJSON_CreateString(time_format(contrast->cases[0].time_s).text));
+    cJSON *series = cJSON_AddArrayToObject(json, "series");
+    for (size_t row = 0; row < comparison->series.items[0].cases[0].rows.count; row++)
+        append_series(series, comparison, row);
+    cJSON *totals = cJSON_AddArrayToObject(json, "totals");
+    const Estimate *cases = comparison->totals.cases;
+    for (size_t row = 0; row < cases[0].rows.count; row++) {
+        cJSON *item = append_heading(totals, &cases[0].rows.items[row]);
+        for (ScenarioCase which = 0; which < CASES; which++)
+            add_figures(cJSON_AddObjectToObject(item, scenario_case_name(which)),
+                        &cases[which].rows.items[row]);
+    }
+    return json;
+}
