@@ -219,13 +219,9 @@ bool concourse_locate(const Sim *sim, const char *id, Point *at)
     uint32_t track = roster_find(&concourse->roster, id);
     if (track == SITE_NONE)
         return false;
-    *at = concourse->plan->floor.origin;
-    for (size_t member = 0; member < sim->members; member++) {
-        Person person = concourse_person(concourse, track, member);
-        at->x_m += person.x_m / (double)sim->members;
-        at->y_m += person.y_m / (double)sim->members;
-    }
-    return tracks_members_with(concourse, track) > 0;
+    Person person = concourse_person(concourse, track, 0);
+    *at = floor_on_site(&concourse->plan->floor, (Point){person.x_m, person.y_m});
+    return person.present;
 }
 
 ConcourseEffort concourse_effort(const Sim *sim, size_t member)

@@ -18,7 +18,7 @@ typedef struct {
 /* Adds a track that every member knows the plans of. The sim must have started. */
 void concourse_enrol(Sim *sim, const char *id, Itinerary itinerary);
 
-/* The mean position of a track over the members. False if none has it on the floor. */
+/* Where member 0, which plays the truth, has a track. False if they are not on the floor. */
 bool concourse_locate(const Sim *sim, const char *id, Point *at);
 
 /* What a member's people have done since it was made, modulo 2³². */

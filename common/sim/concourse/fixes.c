@@ -13,9 +13,8 @@ enum { MOST_INSTANTS = 8 }; /* of one track in one step */
 #define LEAST_NOISE_M 0.02
 #define OFF_FLOOR_M 2.0 /* beyond it, and three times its noise, a fix is of somewhere else */
 
-/* A miss of this many standard deviations is no step but a jump, of the person or of the tracker.
- */
-#define JUMP_SURPRISE 5.5
+#define SURPRISING 4.5    /* standard deviations */
+#define BRISK_M_PER_S 2.0 /* a surprise that this speed cannot explain is a jump */
 
 enum { CANDIDATES_PER_MEMBER = 3 };
 
@@ -150,16 +149,31 @@ static void predict(const Concourse *concourse, uint32_t track, const Sight *sig
     }
 }
 
-static bool is_jump(const Concourse *concourse, uint32_t track, const Sight *sight)
+typedef struct {
+    double distance_m; /* from the members' mean */
+    bool surprising;
+} Miss;
+
+static Miss miss_of(const Concourse *concourse, uint32_t track, const Sight *sight)
 {
     size_t members = concourse->sim.members;
     g_autofree float *values = g_new(float, 2 * members);
     predict(concourse, track, sight, values, values + members);
     Moments x = stats_moments(values, members), y = stats_moments(values + members, members);
     double variance = variance_now(concourse, sight);
-    return pow(sight->at.x_m - x.mean, 2) / (x.variance + variance) +
-               pow(sight->at.y_m - y.mean, 2) / (y.variance + variance) >
-           JUMP_SURPRISE * JUMP_SURPRISE;
+    double surprise = hypot((sight->at.x_m - x.mean) / sqrt(x.variance + variance),
+                            (sight->at.y_m - y.mean) / sqrt(y.variance + variance));
+    return (Miss){point_distance_m(sight->at, (Point){x.mean, y.mean}), surprise > SURPRISING};
+}
+
+/* Spreads the members far enough for the filter to follow a fix that none came near. */
+static void scatter(Concourse *concourse, uint32_t track, double distance_m)
+{
+    for (size_t member = 0; member < concourse->sim.members; member++) {
+        Footprints *at = &concourse_slot(concourse, track, member)->at;
+        at->x_m[member % LANES] += (float)distance_m * random_bell(&concourse->random);
+        at->y_m[member % LANES] += (float)distance_m * random_bell(&concourse->random);
+    }
 }
 
 static void add_readings(Concourse *concourse, uint32_t track, const Sight *sights, size_t count,
@@ -190,11 +204,16 @@ static bool meet_again(Concourse *concourse, uint32_t index, const Sight *newest
         return false;
     bool lost = track->lost && !track->enrolled;
     tracks_revive(concourse, index);
-    if (!lost && !is_jump(concourse, index, newest))
-        return false;
-    /* After a jump, half of the members believe it, and the next fix decides. */
-    draw_from_sight(concourse, index, newest, (Sighting){.about = 1}, lost ? 1 : 2);
-    return true;
+    Miss miss = miss_of(concourse, index, newest);
+    double reach_m = BRISK_M_PER_S * (newest->time_s - track->fixed_s);
+    if (lost || (miss.surprising && miss.distance_m > reach_m)) {
+        /* Either this fix is wrong or the last was. Half believe it, and the next one decides. */
+        draw_from_sight(concourse, index, newest, (Sighting){.about = 1}, lost ? 1 : 2);
+        return true;
+    }
+    if (miss.surprising)
+        scatter(concourse, index, miss.distance_m);
+    return false;
 }
 
 static bool is_usable(const Concourse *concourse, uint32_t track, const Sight *sight,
@@ -204,7 +223,7 @@ static bool is_usable(const Concourse *concourse, uint32_t track, const Sight *s
         return false;
     bool overtaken = sight->time_s < concourse->roster.tracks.items[track].fixed_s;
     return !overtaken || (concourse->sim.time_s - sight->time_s <= LATEST_OVERTAKEN_S &&
-                          !is_jump(concourse, track, sight));
+                          !miss_of(concourse, track, sight).surprising);
 }
 
 /* One track's sights, the newest first. Returns how many fixes it used. */

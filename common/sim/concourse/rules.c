@@ -38,9 +38,8 @@ static bool read_section(const cJSON *section, WalkingRules *rules, Error *error
            read_steering(section, rules, error) && read_speeds(section, rules, error) &&
            json_get_number(section, "separation_m", 0, 20, &rules->separation_m, error) &&
            json_get_number(section, "sidestep_m", 0.05, 5, &rules->sidestep_m, error) &&
-           json_get_number(section, "wander_m", 0, 5, &rules->wander_m, error) &&
            json_get_number(section, "max_tracks", 1, MAX_PEOPLE, &rules->max_tracks, error) &&
-           json_get_number(section, "max_people", 1, MAX_PEOPLE, &rules->max_people, error) &&
+           json_get_number(section, "max_people", 0, MAX_PEOPLE, &rules->max_people, error) &&
            json_get_array(section, "entrances", &rules->entrances, error) &&
            json_get_array(section, "exits", &rules->exits, error);
 }

@@ -16,7 +16,6 @@ typedef struct {
     double least_speed_m_per_s;
     double speed_steps; /* how many slowings lie between the mean speed and the least */
     double separation_m, sidestep_m;
-    double wander_m; /* noise on each tick, under StationSim's rules */
     double max_tracks, max_people;
     const cJSON *entrances, *exits; /* lists of gates; NULL means all */
 } WalkingRules;

@@ -133,16 +133,6 @@ VECTORISED void steer_by_habit(Bundle *bundle, Slot *slot, Steps *steps)
             steer_lane(bundle, slot, lane, steps);
 }
 
-static void wander(Bundle *bundle, Steps *steps)
-{
-    const Plan *plan = bundle->plan;
-    for (size_t lane = 0; lane < bundle->members; lane++) {
-        Dice dice = {random_bits(&bundle->random[lane])};
-        steps->east_m[lane] += (float)plan->rules.wander_m * roll_normal(&dice, plan);
-        steps->north_m[lane] += (float)plan->rules.wander_m * roll_normal(&dice, plan);
-    }
-}
-
 VECTORISED void steer_straight(Bundle *bundle, Slot *slot, Steps *steps)
 {
     const FloorGate *gates = bundle->plan->floor.gates.items;
@@ -155,8 +145,6 @@ VECTORISED void steer_straight(Bundle *bundle, Slot *slot, Steps *steps)
         steps->east_m[lane] = slot->vx[lane] = scale * east_m;
         steps->north_m[lane] = slot->vy[lane] = scale * north_m;
     }
-    if (bundle->plan->rules.wander_m > 0)
-        wander(bundle, steps);
 }
 
 VECTORISED void steer_out_at_goal(Bundle *bundle, Slot *slot)
