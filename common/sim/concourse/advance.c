@@ -4,6 +4,9 @@
 /* Demand and sensors' bias change slowly, and are redrawn only this often. */
 enum { DEMAND_TICKS = 5, BIAS_TICKS = 300 };
 
+/* A crowd of this many slots outgrows the cache. */
+enum { REGROUPED_FROM = 1000, REGROUP_TICKS = 16 };
+
 void bundle_drift(Bundle *bundle, size_t first_parameter, size_t end_parameter, double span_s)
 {
     for (size_t p = first_parameter; p < end_parameter; p++) {
@@ -51,34 +54,21 @@ static void admit_arrivals(Bundle *bundle, const float *usual_per_s)
     }
 }
 
-static double *weigh_regions(const Plan *plan)
-{
-    const Floor *floor = &plan->floor;
-    double *weights = g_new0(double, floor->regions.count);
-    for (size_t r = 0; r < floor->regions.count; r++)
-        ARRAY_EACH (cell, &floor->regions.items[r].cells)
-            weights[r] +=
-                person_likelihood(plan, (Sighting){.about = 1}, grid_centre(&floor->grid, *cell));
-    return weights;
-}
-
 void bundle_populate(Bundle *bundle, const float *arrivals_per_s)
 {
     const Plan *plan = bundle->plan;
     bundle->slots.count = bundle->tracks;
     bundle_tidy(bundle);
-    g_autofree double *weights = NULL;
     double per_s[FLOOR_MAX_GATES];
     for (size_t lane = 0; lane < bundle->members; lane++) {
         Random *random = &bundle->random[lane];
-        double people = plan->usage.stay_s * own_arrivals(bundle, lane, arrivals_per_s, per_s);
-        for (uint32_t left = random_poisson(random, fmin(people, plan->rules.max_people)); left > 0;
-             left--) {
-            weights = weights ? weights : weigh_regions(plan);
-            size_t region = random_choice(random, weights, plan->floor.regions.count);
-            bundle_admit(bundle, lane,
-                         person_draw_in(plan, &plan->floor.regions.items[region], random));
-        }
+        double people = fmin(plan->usage.stay_s * own_arrivals(bundle, lane, arrivals_per_s, per_s),
+                             plan->rules.max_people);
+        for (size_t r = 0; r < plan->floor.regions.count; r++)
+            for (uint32_t left = random_poisson(random, people * plan->region_shares[r]); left > 0;
+                 left--)
+                bundle_admit(bundle, lane,
+                             person_draw_in(plan, &plan->floor.regions.items[r], random));
     }
 }
 
@@ -117,7 +107,7 @@ static void walk(Bundle *bundle, Slot *slot, Neighbours *neighbours)
     if (plan->counters.count)
         count_moves(bundle, slot);
     if (plan->rules.stationsim)
-        steer_out_at_goal(bundle, slot);
+        steer_out_at_goal(bundle, slot, &steps);
 }
 
 static bool any_arrive(const Plan *plan, const float *arrivals_per_s)
@@ -134,6 +124,8 @@ void bundle_advance(Bundle *bundle, int64_t first_tick, int64_t ticks, const flo
     bool open = any_arrive(plan, arrivals_per_s);
     Neighbours neighbours = {0};
     for (int64_t tick = first_tick; tick < first_tick + ticks; tick++) {
+        if (tick % REGROUP_TICKS == 0 && bundle->slots.count >= bundle->tracks + REGROUPED_FROM)
+            bundle_regroup(bundle);
         neighbours_survey(&neighbours, bundle, tick);
         ARRAY_EACH (index, &neighbours.active) {
             Slot *slot = &bundle->slots.items[*index];

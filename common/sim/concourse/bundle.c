@@ -14,11 +14,17 @@ static size_t changes_size(const Bundle *bundle)
     return bundle->plan->site->sensors.count * sizeof(Lanes);
 }
 
+static size_t arrivals_size(const Bundle *bundle)
+{
+    return bundle->plan->floor.gates.count * sizeof(Lanes);
+}
+
 Bundle bundle_create(const Plan *plan, uint64_t seed, size_t first_member, size_t members)
 {
     Bundle bundle = {.plan = plan, .members = members};
     bundle.parameters = g_malloc0(parameters_size(&bundle));
     bundle.changes = g_malloc0(changes_size(&bundle));
+    bundle.arrivals = g_malloc0(arrivals_size(&bundle));
     for (size_t lane = 0; lane < LANES; lane++)
         bundle.random[lane] = random_stream(seed, first_member + lane);
     return bundle;
@@ -30,6 +36,7 @@ Bundle bundle_copy(const Bundle *bundle)
     ARRAY_COPY(&copy.slots, &bundle->slots);
     copy.parameters = g_memdup2(bundle->parameters, parameters_size(bundle));
     copy.changes = g_memdup2(bundle->changes, changes_size(bundle));
+    copy.arrivals = g_memdup2(bundle->arrivals, arrivals_size(bundle));
     return copy;
 }
 
@@ -38,6 +45,7 @@ void bundle_clear(Bundle *bundle)
     ARRAY_CLEAR(&bundle->slots);
     g_free(bundle->parameters);
     g_free(bundle->changes);
+    g_free(bundle->arrivals);
 }
 
 static bool is_sound(const Bundle *bundle)
@@ -56,6 +64,7 @@ void bundle_transfer(Bundle *bundle, Archive *archive)
     ARCHIVE_VALUE(archive, bundle->random);
     ARCHIVE_VALUE(archive, bundle->effort);
     archive_bytes(archive, bundle->parameters, parameters_size(bundle));
+    archive_bytes(archive, bundle->arrivals, arrivals_size(bundle));
     if (bundle->changes)
         archive_bytes(archive, bundle->changes, changes_size(bundle));
     if (archive->loading)
@@ -100,6 +109,34 @@ void bundle_tidy(Bundle *bundle)
     memset(bundle->vacant_from, 0, sizeof bundle->vacant_from);
 }
 
+void bundle_regroup(Bundle *bundle)
+{
+    const double tile_m = 12, most_tiles = 4096;
+    Grid tiles =
+        grid_over(bundle->plan->floor.width_m, bundle->plan->floor.height_m, tile_m, most_tiles);
+    size_t count = bundle->slots.count - bundle->tracks, groups = grid_size(&tiles);
+    Slot *slots = bundle->slots.items + bundle->tracks;
+    g_autofree Slot *before = g_memdup2(slots, count * sizeof *slots);
+    g_autofree uint32_t *starts = g_new0(uint32_t, (groups + 1) * LANES); /* [tile][lane] */
+    for (const Slot *slot = before; slot < before + count; slot++)
+        for (size_t lane = 0; lane < LANES; lane++)
+            starts[(grid_cell(&tiles, slot->at.x_m[lane], slot->at.y_m[lane]) + 1) * LANES +
+                   lane] += (uint32_t)slot->present[lane];
+    for (size_t i = LANES; i < groups * LANES; i++)
+        starts[i] += starts[i - LANES];
+    for (size_t i = 0; i < count; i++)
+        slots[i] = empty_slot;
+    for (const Slot *slot = before; slot < before + count; slot++)
+        for (size_t lane = 0; lane < LANES; lane++) {
+            Person person = slot_person(slot, lane);
+            if (person.present)
+                slot_set_person(
+                    &slots[starts[grid_cell(&tiles, person.x_m, person.y_m) * LANES + lane]++],
+                    lane, person);
+        }
+    bundle_tidy(bundle);
+}
+
 static void count_flow(Bundle *bundle, size_t lane, uint32_t from, uint32_t to, float times)
 {
     const Plan *plan = bundle->plan;
@@ -133,6 +170,7 @@ void bundle_count_arrival(Bundle *bundle, size_t lane, const Person *person, uin
     const Floor *floor = &bundle->plan->floor;
     count_watched(bundle, lane, floor_region_at(floor, person->x_m, person->y_m), SITE_NONE, 1, 1);
     count_flow(bundle, lane, SITE_OUTSIDE, floor->gates.items[gate].place, 1);
+    bundle->arrivals[gate][lane]++;
 }
 
 void bundle_count_departure(Bundle *bundle, size_t lane, const Person *person, float times)

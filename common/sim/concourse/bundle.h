@@ -12,6 +12,9 @@
 
 enum { LANES = 16 };
 
+/* For the helpers of a VECTORISED function, so that they take on its instruction set. */
+#define INLINE static inline __attribute__((always_inline))
+
 #define NOWHERE_M 1e9F
 #define NO_TICK INT64_MIN
 
@@ -46,6 +49,7 @@ typedef struct {
     Random random[LANES];
     Lanes *parameters; /* as the plan lists them */
     Lanes *changes;    /* [sensor]: what it would have counted, until the tally takes it */
+    Lanes *arrivals;   /* [gate]: since they were last compared with new tracks */
     Effort effort;
     size_t vacant_from[LANES]; /* no anonymous slot before this is vacant */
 } Bundle;
@@ -64,6 +68,9 @@ bool bundle_admit(Bundle *bundle, size_t lane, Person person);
 
 /* To be called after anonymous people have gone, so that their slots are used again. */
 void bundle_tidy(Bundle *bundle);
+
+/* Orders the anonymous by where they are, so that neighbours on the floor are so in memory. */
+void bundle_regroup(Bundle *bundle);
 
 /* Adds to what sensors have counted. With `times` of -1, a departure is taken back. */
 void bundle_count_move(Bundle *bundle, size_t lane, uint32_t from_region, uint32_t to_region);
@@ -103,11 +110,16 @@ static inline void slot_set_person(Slot *slot, size_t lane, Person person)
     slot->present[lane] = person.present;
 }
 
-static inline bool lanes_any(const LaneFlags flags)
+INLINE size_t lanes_count(const LaneFlags flags)
 {
-    int32_t any = 0;
-#pragma omp simd reduction(| : any)
+    int32_t count = 0;
+#pragma omp simd reduction(+ : count)
     for (size_t lane = 0; lane < LANES; lane++)
-        any |= flags[lane];
-    return any;
+        count += flags[lane];
+    return (size_t)count;
+}
+
+INLINE bool lanes_any(const LaneFlags flags)
+{
+    return lanes_count(flags) > 0;
 }

@@ -185,7 +185,7 @@ const SimKind concourse_sim = {
     .advance = advance,
     .present = present,
     .absorb = absorb,
-    .widen = counts_widen,
+    .widen = concourse_widen,
     .report = concourse_report,
     .transfer = transfer,
     .sense = concourse_sense,
@@ -201,9 +201,7 @@ void concourse_enrol(Sim *sim, const char *id, Itinerary itinerary)
     Person person = {.x_m = (float)at.x_m,
                      .y_m = (float)at.y_m,
                      .top_speed_m_per_s = (float)itinerary.top_speed_m_per_s};
-    while (person.goal + 1U < ground->gates.count &&
-           ground->gates.items[person.goal].place != itinerary.exit)
-        person.goal++;
+    person.goal = (uint8_t)floor_gate_at(ground, itinerary.exit);
     uint32_t track = tracks_add(concourse, id);
     concourse->roster.tracks.items[track].enrolled = true;
     for (size_t member = 0; member < sim->members; member++) {

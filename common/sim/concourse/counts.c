@@ -1,18 +1,10 @@
 /*
- * Turns counts into readings. They bear on the anonymous people in each region nearby, on demand
- * and on the sensor's bias, each a block of one row, and on tracks that have had no fix for a
- * while.
+ * Shows counts to the filter, with the state that they correct: the anonymous people in each
+ * region, demand, and the sensors' bias, each a block of one row.
  */
 #include <string.h>
 
-#include "base/stats.h"
 #include "sim/concourse/ensemble.h"
-
-/* A count says something of those who are within this long a walk, beyond its own interval. */
-#define REACH_S 60.0
-
-/* A track with a fix as recent as this has nothing to learn from a count. */
-#define UNFIXED_S 30.0
 
 /* Readings of a sample that are closer together than this share their error. */
 #define SAMPLE_TURNOVER_S 20.0
@@ -20,25 +12,52 @@
 #define HEAD_COUNT_NOISE 0.5
 #define HEAD_COUNT_RELATIVE_NOISE 0.03
 
-static const Sensor *sensor_of(const Concourse *concourse, const Counted *counted)
+/* New tracks are counted over this long. A much longer stretch holds an outage, and is dropped. */
+#define ENTRIES_WINDOW_S 10.0
+#define LONGEST_ENTRIES_WINDOWS 6.0
+#define STRAY_ENTRIES 0.2 /* the share of new tracks that are old people under new ids */
+
+/* Adds a count and the members' predictions to that sensor's, if it has any in this step yet. */
+static void show_count(Concourse *concourse, Counted count, const float *predicted, Blocks *blocks)
 {
-    return counted->sensor == SITE_NONE ? NULL
-                                        : &concourse->sim.site->sensors.items[counted->sensor];
+    bool adds_up = count.kind == COUNT_OF_LEVEL || count.kind == COUNT_OF_PASSING;
+    ARRAY_EACH (earlier, &concourse->shown.counts) {
+        if (!adds_up || earlier->sensor != count.sensor)
+            continue;
+        for (size_t member = 0; member < blocks->members; member++)
+            block_values(blocks, earlier->block)[member] += predicted[member];
+        earlier->from_s = fmin(earlier->from_s, count.from_s);
+        earlier->to_s = count.to_s;
+        earlier->value += count.value;
+        earlier->variance += count.variance;
+        earlier->parts++;
+        return;
+    }
+    count.parts = 1;
+    count.block = blocks_add(blocks, 1);
+    count.bias_block = NO_BLOCK;
+    memcpy(block_values(blocks, count.block), predicted, blocks->members * sizeof(float));
+    ARRAY_PUSH(&concourse->shown.counts, count);
 }
 
-static bool is_level(const Concourse *concourse, const Counted *counted)
+/* A late one is of a crowd that has partly changed since. */
+static void show_head_count(Concourse *concourse, const Observation *count, const float *census,
+                            Blocks *blocks)
 {
-    return counted->sensor == SITE_NONE || !sensor_counts_passing(sensor_of(concourse, counted));
-}
-
-static uint32_t row_of(const Blocks *blocks, size_t block)
-{
-    return blocks->blocks.items[block].first_row;
-}
-
-static float *values_of(const Blocks *blocks, size_t block)
-{
-    return blocks_row(blocks, row_of(blocks, block));
+    g_autofree float *predicted = g_new(float, blocks->members);
+    census_sum(concourse, census, count->zone, predicted);
+    double turnover = (concourse->sim.time_s - count->time_s) / concourse->plan->usage.stay_s;
+    show_count(concourse,
+               (Counted){.kind = COUNT_BY_STAFF,
+                         .sensor = SITE_NONE,
+                         .area = count->zone,
+                         .gate = SITE_NONE,
+                         .from_s = count->time_s,
+                         .to_s = count->time_s,
+                         .value = count->value,
+                         .variance = pow(HEAD_COUNT_NOISE, 2) + 2 * turnover * (count->value + 1) +
+                                     pow(HEAD_COUNT_RELATIVE_NOISE * count->value, 2)},
+               predicted, blocks);
 }
 
 static double noise_variance(const Concourse *concourse, uint32_t s, double reading)
@@ -49,193 +68,99 @@ static double noise_variance(const Concourse *concourse, uint32_t s, double read
     return calibration_variance(&concourse->plan->calibrations[s], reading) + sampling;
 }
 
-static Counted *open_count(Concourse *concourse, const Observation *observation, Blocks *blocks)
+static bool show_reading(Concourse *concourse, const Observation *reading, const float *census,
+                         Blocks *blocks)
 {
-    ARRAY_EACH (counted, &concourse->shown.counts)
-        if (counted->sensor == observation->sensor && counted->sensor != SITE_NONE)
-            return counted;
-    uint32_t block = blocks_add(blocks, 1);
-    memset(values_of(blocks, block), 0, blocks->members * sizeof(float));
-    ARRAY_PUSH(&concourse->shown.counts,
-               (Counted){.sensor = observation->sensor, .zone = observation->zone, .block = block});
-    return &ARRAY_LAST(&concourse->shown.counts);
-}
-
-/* A sensor's readings of one step are added up, and so are their predictions. */
-static bool add_count(Concourse *concourse, const Observation *count, const float *census,
-                      Blocks *blocks)
-{
+    const Site *site = concourse->sim.site;
+    const Sensor *sensor = &site->sensors.items[reading->sensor];
+    double from_s = reading->time_s - (reading->span_s > 0 ? reading->span_s : sensor->interval_s);
     g_autofree float *predicted = g_new(float, blocks->members);
-    double from_s = count->time_s, variance;
-    if (observation_is_head_count(count)) {
-        census_sum(concourse, census, count->zone, predicted);
-        variance =
-            pow(HEAD_COUNT_NOISE, 2) + pow(HEAD_COUNT_RELATIVE_NOISE * count->value, 2) +
-            count->value * (concourse->sim.time_s - count->time_s) / concourse->plan->usage.stay_s;
-    } else {
-        const Sensor *sensor = &concourse->sim.site->sensors.items[count->sensor];
-        from_s -= count->span_s > 0 ? count->span_s : sensor->interval_s;
-        if (sensor->kind == SENSOR_POSITION ||
-            !census_read(concourse, census, count->sensor, from_s, count->time_s, predicted))
-            return false;
-        tally_mark(concourse->tally, count->sensor, count->time_s);
-        double expected = stats_moments(predicted, blocks->members).mean;
-        variance = noise_variance(concourse, count->sensor, (expected + count->value) / 2);
-    }
-    Counted *counted = open_count(concourse, count, blocks);
-    for (size_t member = 0; member < blocks->members; member++)
-        values_of(blocks, counted->block)[member] += predicted[member];
-    counted->from_s = counted->parts ? fmin(counted->from_s, from_s) : from_s;
-    counted->to_s = count->time_s;
-    counted->value += count->value;
-    counted->variance += variance;
-    counted->parts++;
+    if (sensor->kind == SENSOR_POSITION ||
+        !census_read(concourse, census, reading->sensor, from_s, reading->time_s, predicted))
+        return false;
+    tally_mark(concourse->tally, reading->sensor, reading->time_s);
+    double likely = (stats_moments(predicted, blocks->members).mean + reading->value) / 2;
+    uint32_t entry = sensor->from == SITE_OUTSIDE ? sensor->to : SITE_NONE;
+    show_count(concourse,
+               (Counted){.kind = sensor_counts_passing(sensor) ? COUNT_OF_PASSING : COUNT_OF_LEVEL,
+                         .sensor = reading->sensor,
+                         .area = floor_area_of_sensor(site, sensor),
+                         .gate = floor_gate_at(&concourse->plan->floor, entry),
+                         .from_s = from_s,
+                         .to_s = reading->time_s,
+                         .value = reading->value,
+                         .variance = noise_variance(concourse, reading->sensor, likely)},
+               predicted, blocks);
     return true;
 }
 
-static size_t demand_parameters(const Concourse *concourse)
+/* The tracks that begin at a gate are a sample of all who come in there. */
+static void show_entries_at(Concourse *concourse, uint32_t gate, Blocks *blocks)
 {
-    return plan_bias(concourse->plan, 0);
-}
-
-static void show_parameter(const Concourse *concourse, size_t parameter, Blocks *blocks)
-{
-    float *values = values_of(blocks, blocks_add(blocks, 1));
+    const Roster *roster = &concourse->roster;
+    double share = concourse->plan->tracked_share;
+    g_autofree float *predicted = g_new(float, blocks->members);
     for (size_t member = 0; member < blocks->members; member++)
-        values[member] = *concourse_parameter(concourse, parameter, member);
+        predicted[member] =
+            (float)share * concourse_bundle(concourse, member)->arrivals[gate][member % LANES];
+    double expected = stats_moments(predicted, blocks->members).mean;
+    double likely = 0.75 * expected + 0.25 * roster->entries[gate].fresh;
+    if (expected > 0)
+        show_count(concourse,
+                   (Counted){.kind = COUNT_OF_ENTRIES,
+                             .sensor = concourse->plan->tracker,
+                             .gate = gate,
+                             .from_s = roster->fresh_since_s,
+                             .to_s = roster->entries_s,
+                             .value = roster->entries[gate].fresh,
+                             .variance = (1 - share + STRAY_ENTRIES) * likely},
+                   predicted, blocks);
 }
 
-/* The regions; then demand; then, for each count, its sensor's bias, if it has a sensor. */
+static void show_entries(Concourse *concourse, Blocks *blocks)
+{
+    const Plan *plan = concourse->plan;
+    Roster *roster = &concourse->roster;
+    if (isnan(roster->entries_s))
+        return;
+    double window_s = fmax(ENTRIES_WINDOW_S, plan->site->sensors.items[plan->tracker].interval_s);
+    double span_s = roster->entries_s - roster->fresh_since_s;
+    if (span_s < window_s)
+        return;
+    for (uint32_t gate = 0; gate < plan->floor.gates.count; gate++) {
+        if (span_s <= LONGEST_ENTRIES_WINDOWS * window_s)
+            show_entries_at(concourse, gate, blocks);
+        roster->entries[gate].fresh = 0;
+        ARRAY_EACH (bundle, &concourse->bundles)
+            memset(bundle->arrivals[gate], 0, sizeof(Lanes));
+    }
+    roster->fresh_since_s = roster->entries_s;
+}
+
+static uint32_t show_parameter(const Concourse *concourse, size_t parameter, Blocks *blocks)
+{
+    uint32_t block = blocks_add(blocks, 1);
+    for (size_t member = 0; member < blocks->members; member++)
+        block_values(blocks, block)[member] = *concourse_parameter(concourse, parameter, member);
+    return block;
+}
+
 static void show_state(Concourse *concourse, Blocks *blocks)
 {
+    const Plan *plan = concourse->plan;
     Shown *shown = &concourse->shown;
     g_autofree float *anonymous = census_take(concourse, false);
     shown->first_region_block = (uint32_t)blocks->blocks.count;
-    for (size_t region = 0; region < concourse->plan->floor.regions.count; region++)
-        memcpy(values_of(blocks, blocks_add(blocks, 1)), anonymous + region * blocks->members,
+    for (size_t region = 0; region < plan->floor.regions.count; region++)
+        memcpy(block_values(blocks, blocks_add(blocks, 1)), anonymous + region * blocks->members,
                blocks->members * sizeof(float));
     shown->first_parameter_block = (uint32_t)blocks->blocks.count;
-    for (size_t parameter = 0; parameter < demand_parameters(concourse); parameter++)
+    for (size_t parameter = 0; parameter < plan_bias(plan, 0); parameter++)
         show_parameter(concourse, parameter, blocks);
     ARRAY_EACH (counted, &shown->counts)
-        if (counted->sensor != SITE_NONE) {
-            counted->bias_block = (uint32_t)blocks->blocks.count;
-            show_parameter(concourse, plan_bias(concourse->plan, counted->sensor), blocks);
-        }
-}
-
-static uint32_t area_of(const Concourse *concourse, const Counted *counted)
-{
-    const Sensor *sensor = sensor_of(concourse, counted);
-    return sensor ? floor_area_of_sensor(concourse->sim.site, sensor) : counted->zone;
-}
-
-/* Sets the centre of what it sees, and how far from there it has a bearing. */
-static void find_reach(const Concourse *concourse, Counted *counted)
-{
-    const Floor *floor = &concourse->plan->floor;
-    const Indices *regions = floor_regions_of(floor, area_of(concourse, counted));
-    double radius_m = 0;
-    ARRAY_EACH (region, regions) {
-        counted->centre.x_m += floor->regions.items[*region].centre.x_m / (double)regions->count;
-        counted->centre.y_m += floor->regions.items[*region].centre.y_m / (double)regions->count;
-    }
-    ARRAY_EACH (region, regions)
-        radius_m =
-            fmax(radius_m, point_distance_m(floor->regions.items[*region].centre, counted->centre));
-    counted->reach_m = radius_m + concourse->plan->rules.speeds.mean_m_per_s *
-                                      (concourse->sim.time_s - counted->from_s + REACH_S);
-}
-
-/* In full up to its reach, and fading to nothing at twice that. */
-static void link_if_near(const Counted *counted, Point at, size_t block, Blocks *blocks)
-{
-    double weight = 2 - point_distance_m(counted->centre, at) / counted->reach_m;
-    if (weight > 0)
-        blocks_link(blocks, (uint32_t)block, (float)fmin(weight, 1));
-}
-
-static void link_crowd(const Concourse *concourse, const Counted *counted, Blocks *blocks)
-{
-    const Floor *floor = &concourse->plan->floor;
-    const Shown *shown = &concourse->shown;
-    for (size_t r = 0; r < floor->regions.count; r++)
-        link_if_near(counted, floor->regions.items[r].centre, shown->first_region_block + r,
-                     blocks);
-    blocks_link(blocks, shown->first_parameter_block + PLAN_SITE_LEVEL, 1);
-    for (size_t g = 0; g < floor->gates.count; g++) {
-        Point at = {floor->gates.items[g].x_m, floor->gates.items[g].y_m};
-        link_if_near(counted, at, shown->first_parameter_block + plan_level(g), blocks);
-        link_if_near(counted, at, shown->first_parameter_block + plan_burst(g), blocks);
-    }
-}
-
-/* The unfixed tracks that some members have in a region: (region, track), by region. */
-typedef struct {
-    uint32_t region, track;
-} Stray;
-
-typedef ARRAY(Stray) Strays;
-
-static Strays show_strays(Concourse *concourse, Blocks *blocks)
-{
-    const Floor *floor = &concourse->plan->floor;
-    Strays strays = {0};
-    g_autofree uint32_t *last_track = g_new0(uint32_t, floor->regions.count); /* from 1 */
-    for (uint32_t track = 0; track < concourse->roster.tracks.count; track++) {
-        if (concourse->sim.time_s - concourse->roster.tracks.items[track].fixed_s < UNFIXED_S ||
-            2 * tracks_members_with(concourse, track) <= blocks->members)
-            continue;
-        tracks_show(concourse, track, 0, blocks);
-        for (size_t member = 0; member < blocks->members; member++) {
-            Person person = concourse_person(concourse, track, member);
-            uint32_t region = floor_region_at(floor, person.x_m, person.y_m);
-            if (last_track[region] != track + 1)
-                ARRAY_PUSH(&strays, (Stray){region, track});
-            last_track[region] = track + 1;
-        }
-    }
-    return strays;
-}
-
-/* A track counts if the members disagree on whether it is inside the area. */
-static void link_strays(const Concourse *concourse, const Counted *counted, const Strays *strays,
-                        Blocks *blocks)
-{
-    uint32_t area = area_of(concourse, counted);
-    if (area == SITE_NONE || !is_level(concourse, counted))
-        return;
-    bool inside = false, outside = false;
-    ARRAY_EACH (stray, strays) {
-        bool here = region_is_in(&concourse->plan->floor.regions.items[stray->region], area);
-        inside |= here;
-        outside |= !here;
-        if (stray < &ARRAY_LAST(strays) && stray[1].track == stray->track)
-            continue;
-        if (inside && outside)
-            blocks_link(blocks, concourse->shown.track_blocks.items[stray->track], 1);
-        inside = outside = false;
-    }
-}
-
-static void add_reading(const Concourse *concourse, const Counted *counted, const Strays *strays,
-                        Blocks *blocks)
-{
-    blocks_add_reading(blocks, (BlockReading){.row = row_of(blocks, counted->block),
-                                              .value = counted->value,
-                                              .variance = counted->variance,
-                                              .sensor = counted->sensor});
-    blocks_link(blocks, counted->block, 1);
-    if (!(stats_moments(values_of(blocks, counted->block), blocks->members).variance > 0) &&
-        counted->value == 0)
-        return;
-    if (counted->sensor != SITE_NONE)
-        blocks_link(blocks, counted->bias_block, 1);
-    link_crowd(concourse, counted, blocks);
-    link_strays(concourse, counted, strays, blocks);
-    ARRAY_EACH (other, &concourse->shown.counts)
-        if (other != counted)
-            link_if_near(counted, other->centre, other->block, blocks);
+        if (counted->kind == COUNT_OF_LEVEL || counted->kind == COUNT_OF_PASSING)
+            counted->bias_block =
+                show_parameter(concourse, plan_bias(plan, counted->sensor), blocks);
 }
 
 size_t counts_present(Concourse *concourse, const Observation *observations, size_t count,
@@ -244,91 +169,21 @@ size_t counts_present(Concourse *concourse, const Observation *observations, siz
     g_autofree float *census = NULL;
     size_t unused = 0;
     concourse->shown.counts.count = 0;
-    for (const Observation *each = observations; each < observations + count; each++)
-        if (!each->track) {
-            census = census ? census : census_take(concourse, true);
-            unused += !add_count(concourse, each, census, blocks);
-        }
-    if (concourse->shown.counts.count == 0)
-        return unused;
-
-    show_state(concourse, blocks);
-    Strays strays = show_strays(concourse, blocks);
-    ARRAY_EACH (counted, &concourse->shown.counts)
-        find_reach(concourse, counted);
-    concourse->shown.first_reading = (uint32_t)blocks->readings.count;
-    ARRAY_EACH (counted, &concourse->shown.counts)
-        add_reading(concourse, counted, &strays, blocks);
-    ARRAY_CLEAR(&strays);
-    return unused;
-}
-
-static void spread(Blocks *blocks, size_t block, double change, const float *shares)
-{
-    for (size_t member = 0; member < blocks->members; member++)
-        values_of(blocks, block)[member] += (float)change * shares[member];
-}
-
-static void spread_people(const Concourse *concourse, uint32_t area, double people,
-                          const float *shares, Blocks *blocks)
-{
-    const Floor *floor = &concourse->plan->floor;
-    const Indices *regions = floor_regions_of(floor, area);
-    g_autofree double *weights = g_new(double, regions->count + 1);
-    double sum = 1e-9;
-    for (size_t i = 0; i < regions->count; i++) {
-        const float *held =
-            values_of(blocks, concourse->shown.first_region_block + regions->items[i]);
-        weights[i] = fmax(stats_moments(held, blocks->members).mean, 0) +
-                     1e-3 * floor_region_m2(floor, &floor->regions.items[regions->items[i]]);
-        sum += weights[i];
-    }
-    for (size_t i = 0; i < regions->count; i++)
-        spread(blocks, concourse->shown.first_region_block + regions->items[i],
-               people * weights[i] / sum, shares);
-}
-
-/* Gives each member a share of "the reading is right", with the people and demand that it implies.
- */
-static void widen_for(const Concourse *concourse, const Counted *counted, const float *shares,
-                      Blocks *blocks)
-{
-    const Sensor *sensor = sensor_of(concourse, counted);
-    double expected = stats_moments(values_of(blocks, counted->block), blocks->members).mean;
-    double people = (counted->value - expected) / (sensor ? sensor->share : 1);
-    double span_s = counted->to_s - counted->from_s;
-    if (is_level(concourse, counted))
-        people /= counted->parts;
-    else
-        people *= sensor->to == SITE_OUTSIDE ? 0 : fmin(concourse->plan->usage.stay_s / span_s, 1);
-    spread(blocks, counted->block, counted->value - expected, shares);
-    spread_people(concourse, area_of(concourse, counted), people, shares, blocks);
-
-    size_t demand = PLAN_SITE_LEVEL;
-    for (size_t g = 0; sensor && sensor->from == SITE_OUTSIDE && g < concourse->plan->usage.goals;
-         g++)
-        if (concourse->plan->floor.gates.items[g].place == sensor->to)
-            demand = plan_level(g);
-    double log_ratio = log((counted->value + 1) / (fmax(expected, 0) + 1));
-    spread(blocks, concourse->shown.first_parameter_block + demand,
-           (demand == PLAN_SITE_LEVEL ? 0.25 : 0.5) * log_ratio, shares);
-}
-
-void counts_widen(Sim *sim, Blocks *blocks, const Indices *surprising_readings)
-{
-    Concourse *concourse = (Concourse *)sim;
-    const Shown *shown = &concourse->shown;
-    g_autofree float *shares = g_new0(float, sim->members);
-    ARRAY_EACH (reading, surprising_readings) {
-        if (*reading < shown->first_reading ||
-            *reading - shown->first_reading >= shown->counts.count)
+    for (const Observation *each = observations; each < observations + count; each++) {
+        if (each->track)
             continue;
-        for (size_t member = 0; member + 1 < sim->members; member += 2) {
-            shares[member] = random_bell(&concourse->random);
-            shares[member + 1] = -shares[member];
-        }
-        widen_for(concourse, &shown->counts.items[*reading - shown->first_reading], shares, blocks);
+        census = census ? census : census_take(concourse, true);
+        if (observation_is_head_count(each))
+            show_head_count(concourse, each, census, blocks);
+        else
+            unused += !show_reading(concourse, each, census, blocks);
     }
+    show_entries(concourse, blocks);
+    if (concourse->shown.counts.count) {
+        show_state(concourse, blocks);
+        bearing_add_readings(concourse, blocks);
+    }
+    return unused;
 }
 
 static void absorb_parameter(Concourse *concourse, size_t parameter, const float *values)
@@ -356,14 +211,14 @@ void counts_absorb(Concourse *concourse, const Blocks *blocks)
     const Shown *shown = &concourse->shown;
     if (shown->counts.count == 0)
         return;
-    for (size_t p = 0; p < demand_parameters(concourse); p++)
-        absorb_parameter(concourse, p, values_of(blocks, shown->first_parameter_block + p));
+    for (size_t p = 0; p < plan_bias(concourse->plan, 0); p++)
+        absorb_parameter(concourse, p, block_values(blocks, shown->first_parameter_block + p));
     ARRAY_EACH (counted, &shown->counts) {
-        if (counted->sensor != SITE_NONE)
+        if (counted->bias_block != NO_BLOCK)
             absorb_parameter(concourse, plan_bias(concourse->plan, counted->sensor),
-                             values_of(blocks, counted->bias_block));
-        if (!is_level(concourse, counted) && counted->parts == 1)
-            correct_tally(concourse, counted, values_of(blocks, counted->block));
+                             block_values(blocks, counted->bias_block));
+        if (counted->kind == COUNT_OF_PASSING && counted->parts == 1)
+            correct_tally(concourse, counted, block_values(blocks, counted->block));
     }
-    census_enforce(concourse, values_of(blocks, shown->first_region_block));
+    census_enforce(concourse, block_values(blocks, shown->first_region_block));
 }

@@ -1,6 +1,7 @@
 /* The concourse model's state, shared by its own files. */
 #pragma once
 
+#include "base/stats.h"
 #include "sim/concourse/bundle.h"
 #include "sim/concourse/concourse.h"
 #include "sim/concourse/roster.h"
@@ -8,14 +9,23 @@
 
 #define NO_BLOCK UINT32_MAX
 
-/* One sensor's readings of a step, taken as one; or one head count. */
+typedef enum {
+    COUNT_BY_STAFF,
+    COUNT_OF_LEVEL,
+    COUNT_OF_PASSING,
+    COUNT_OF_ENTRIES, /* the tracks that began at one gate */
+} CountKind;
+
+/* A count being shown to the filter. All of one sensor's readings in a step are taken as one. */
 typedef struct {
-    uint32_t sensor, zone;
+    CountKind kind;
+    uint32_t sensor;
+    uint32_t area;
+    uint32_t gate;       /* that it counts people in by, or SITE_NONE */
     double from_s, to_s; /* from the start of the first to the end of the last */
     double value, variance, parts;
-    uint32_t block, bias_block; /* the first holds what each member predicts */
-    Point centre;
-    double reach_m;
+    uint32_t block;      /* of what each member predicts */
+    uint32_t bias_block; /* NO_BLOCK if it has no bias */
 } Counted;
 
 /* What `present` has shown the filter, until `absorb`. */
@@ -61,6 +71,17 @@ static inline float concourse_lag_s(const Concourse *concourse, double time_s)
     return (float)(time_s - floor(concourse->sim.time_s));
 }
 
+/* The members' values in the first row of a block. */
+static inline float *block_values(const Blocks *blocks, size_t block)
+{
+    return blocks_row(blocks, blocks->blocks.items[block].first_row);
+}
+
+static inline Moments block_moments(const Blocks *blocks, size_t block)
+{
+    return stats_moments(block_values(blocks, block), blocks->members);
+}
+
 /* tracks.c */
 uint32_t tracks_add(Concourse *concourse, const char *id);
 /* Drops those that have been silent too long at that time. */
@@ -82,8 +103,14 @@ size_t fixes_present(Concourse *concourse, const Observation *observations, size
                      Blocks *blocks);
 size_t counts_present(Concourse *concourse, const Observation *observations, size_t count,
                       Blocks *blocks);
-void counts_widen(Sim *sim, Blocks *blocks, const Indices *surprising_readings);
+
 void counts_absorb(Concourse *concourse, const Blocks *blocks);
+
+/* bearing.c: adds a reading for each count shown, linked to what it bears on. */
+void bearing_add_readings(Concourse *concourse, Blocks *blocks);
+
+/* widen.c */
+void concourse_widen(Sim *sim, Blocks *blocks, const Indices *surprising_readings);
 
 /* census.c */
 /* [region][member], freed with g_free: everyone, or only the anonymous. */

@@ -1,5 +1,4 @@
 /* Turns fixes into readings of their tracks' blocks, and starts a track from its first. */
-#include "base/stats.h"
 #include "sim/concourse/ensemble.h"
 
 /* How late a fix may be: one that is a track's newest, and one that a newer has overtaken. */

@@ -199,6 +199,14 @@ double floor_beyond_m(const Floor *floor, Point local)
         local, (Point){CLAMP(local.x_m, 0, floor->width_m), CLAMP(local.y_m, 0, floor->height_m)});
 }
 
+uint32_t floor_gate_at(const Floor *floor, uint32_t place)
+{
+    for (uint32_t gate = 0; gate < floor->gates.count; gate++)
+        if (floor->gates.items[gate].place == place)
+            return gate;
+    return SITE_NONE;
+}
+
 uint32_t floor_nearest_gate(const Floor *floor, float x_m, float y_m)
 {
     uint32_t nearest = 0;

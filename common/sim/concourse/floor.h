@@ -98,6 +98,8 @@ static inline double floor_region_m2(const Floor *floor, const Region *region)
 /* How far a point is beyond the bounding box; 0 within it. */
 double floor_beyond_m(const Floor *floor, Point local);
 
+/* SITE_NONE if the place is no gate. */
+uint32_t floor_gate_at(const Floor *floor, uint32_t place);
 uint32_t floor_nearest_gate(const Floor *floor, float x_m, float y_m);
 
 /* A point of the region, evenly. It must have some cells. */

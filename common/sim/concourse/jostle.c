@@ -1,16 +1,13 @@
 #include "base/vector.h"
 #include "sim/concourse/walking.h"
 
-/* So that each is compiled anew for every instruction set. */
-#define INLINE static inline __attribute__((always_inline))
-
 /* One slot's way down the ladder of speeds. */
 typedef struct {
     Lanes heading_x, heading_y; /* of length 1 */
     Lanes ahead_x, ahead_y;     /* likewise: the direction in which others count as ahead */
     Lanes wanted_m, length_m;   /* of the first step, and of the one being tried */
     Lanes x_m, y_m;             /* where that ends */
-    LaneFlags trying, blocked, stuck;
+    LaneFlags trying, blocked, stuck, near_wall;
 } Ladder;
 
 INLINE void begin(Ladder *ladder, const Slot *slot, const Steps *steps, bool ahead_is_east)
@@ -47,8 +44,7 @@ static bool meets_wall(const Floor *floor, const Slot *slot, size_t lane, float 
 {
     float from_x_m = slot->at.x_m[lane], from_y_m = slot->at.y_m[lane];
     float east_m = x_m - from_x_m, north_m = y_m - from_y_m;
-    if (floor_is_clear_for(floor, from_x_m, from_y_m, fabsf(east_m) + fabsf(north_m)) ||
-        floor_is_wall(floor, from_x_m, from_y_m))
+    if (floor_is_wall(floor, from_x_m, from_y_m))
         return false;
     int parts = (int)((fabsf(east_m) + fabsf(north_m)) * floor->grid.cells_per_m) + 1;
     for (int part = 1; part <= parts; part++) {
@@ -59,27 +55,34 @@ static bool meets_wall(const Floor *floor, const Slot *slot, size_t lane, float 
     return false;
 }
 
+INLINE bool find_walls(Ladder *ladder, const Slot *slot, const Floor *floor)
+{
+    for (size_t lane = 0; lane < LANES; lane++)
+        ladder->near_wall[lane] =
+            slot->present[lane] & !floor_is_clear_for(floor, slot->at.x_m[lane], slot->at.y_m[lane],
+                                                      ladder->wanted_m[lane]);
+    return lanes_any(ladder->near_wall);
+}
+
 INLINE void block_by_walls(Ladder *ladder, const Slot *slot, const Floor *floor)
 {
     for (size_t lane = 0; lane < LANES; lane++)
-        if (ladder->trying[lane] &&
+        if (ladder->trying[lane] & ladder->near_wall[lane] &&
             meets_wall(floor, slot, lane, ladder->x_m[lane], ladder->y_m[lane]))
             ladder->blocked[lane] = true;
 }
 
-INLINE void block_by_people(Ladder *ladder, const Slot *slot, Nearby nearby, float separation_m)
+INLINE void block_by_people(Ladder *ladder, Nearby nearby, float separation_m)
 {
-    for (size_t i = 0; i < nearby.count; i++) {
-        const Footprints *other = nearby.items[i];
-        if (other == &slot->at)
-            continue;
+    for (const Footprints *other; (other = *nearby); nearby++) {
+
 #pragma omp simd
         for (size_t lane = 0; lane < LANES; lane++) {
             float east_m = other->was_x_m[lane] - ladder->x_m[lane];
             float north_m = other->was_y_m[lane] - ladder->y_m[lane];
             float lead_m = (other->x_m[lane] - ladder->x_m[lane]) * ladder->ahead_x[lane] +
                            (other->y_m[lane] - ladder->y_m[lane]) * ladder->ahead_y[lane];
-            bool near = east_m * east_m + north_m * north_m <= separation_m * separation_m;
+            int32_t near = east_m * east_m + north_m * north_m <= separation_m * separation_m;
             ladder->blocked[lane] |= near & (lead_m >= 0);
         }
     }
@@ -124,11 +127,12 @@ VECTORISED void jostle(Bundle *bundle, Slot *slot, const Steps *steps, Nearby ne
 #pragma omp simd
     for (size_t lane = 0; lane < LANES; lane++)
         bundle->effort.steps[lane] += (uint32_t)slot->present[lane];
+    bool near_walls = plan->floor.walls && find_walls(&ladder, slot, &plan->floor);
     do {
         try_step(&ladder, slot, &plan->floor);
-        if (plan->floor.walls)
+        if (near_walls)
             block_by_walls(&ladder, slot, &plan->floor);
-        block_by_people(&ladder, slot, nearby, (float)plan->rules.separation_m);
+        block_by_people(&ladder, nearby, (float)plan->rules.separation_m);
         step_or_slow(&ladder, slot, &plan->rules, &bundle->effort);
     } while (lanes_any(ladder.trying));
     if (lanes_any(ladder.stuck))

@@ -4,8 +4,10 @@
 
 #include "base/vector.h"
 
-/* From about this many slots, hashing is the quicker. */
-enum { HASHED_FROM = 128 };
+/* Looking one person up in the hash costs about as much as screening this many slots. */
+enum { SLOTS_PER_LOOK_UP = 32 };
+
+#define ROUNDING_M 0.01F /* so that nobody at the very edge of reach is missed */
 
 /* Neighbouring cells of a row are neighbouring buckets, and so share a cache line. */
 static uint32_t bucket_of(const Neighbours *neighbours, size_t lane, int column, int row)
@@ -42,106 +44,204 @@ static void hash_people(Neighbours *neighbours, const Bundle *bundle)
             *first = (uint32_t)(lane * count + i + 1);
         }
     }
-    for (size_t i = 0; i < NEIGHBOURS_MOST; i++)
-        neighbours->found_list[i] = &neighbours->found[i];
 }
 
 VECTORISED void neighbours_survey(Neighbours *neighbours, Bundle *bundle, int64_t tick)
 {
     ARRAY_RESERVE(&neighbours->active, bundle->slots.count);
-    ARRAY_RESERVE(&neighbours->everyone, bundle->slots.count);
-    size_t count = 0;
+    ARRAY_RESERVE(&neighbours->places, bundle->slots.count);
+    ARRAY_RESERVE(&neighbours->nearby, bundle->slots.count + 1);
+    size_t count = 0, people = 0;
     for (uint32_t index = 0; index < bundle->slots.count; index++) {
         Slot *slot = &bundle->slots.items[index];
-        if (!lanes_any(slot->present) && slot->due_tick != tick)
+        size_t present = lanes_count(slot->present);
+        if (present == 0 && slot->due_tick != tick)
             continue;
+        people += present;
+        Places *places = &neighbours->places.items[count];
+        int32_t due = slot->due_tick == tick;
 #pragma omp simd
         for (size_t lane = 0; lane < LANES; lane++) {
-            slot->at.was_x_m[lane] = slot->present[lane] ? slot->at.x_m[lane] : NOWHERE_M;
-            slot->at.was_y_m[lane] = slot->at.y_m[lane];
+            float x_m = slot->at.x_m[lane];
+            places->x_m[lane] = slot->present[lane] | due ? x_m : NOWHERE_M;
+            slot->at.was_x_m[lane] = slot->present[lane] ? x_m : NOWHERE_M;
+            places->y_m[lane] = slot->at.was_y_m[lane] = slot->at.y_m[lane];
         }
-        neighbours->active.items[count] = index;
-        neighbours->everyone.items[count++] = &slot->at;
+        neighbours->active.items[count++] = index;
     }
     neighbours->active.count = count;
-    neighbours->everyone.count = bundle->plan->rules.separation_m > 0 ? count : 0;
-    neighbours->hashed = neighbours->everyone.count >= HASHED_FROM;
+    neighbours->hashed = count * count > SLOTS_PER_LOOK_UP * MAX(people, count);
     if (neighbours->hashed)
         hash_people(neighbours, bundle);
+}
+
+/* Around the middle of each step, just holding all within the separation of any part of it. */
+typedef struct {
+    Lanes x_m, y_m, squared_radius_m2;
+} Discs;
+
+enum { SCREENED_AT_ONCE = 32 };
+
+/* A bit for each of these slots that has anyone in a disc. */
+INLINE uint32_t screen(const Discs *discs, const Places *places, size_t count)
+{
+    uint32_t bits[LANES] = {0}, any = 0;
+    for (size_t i = count; i-- > 0;) {
+#pragma omp simd
+        for (size_t lane = 0; lane < LANES; lane++) {
+            float east_m = places[i].x_m[lane] - discs->x_m[lane];
+            float north_m = places[i].y_m[lane] - discs->y_m[lane];
+            bool inside = east_m * east_m + north_m * north_m <= discs->squared_radius_m2[lane];
+            bits[lane] = bits[lane] << 1 | inside;
+        }
+    }
+#pragma omp simd reduction(| : any)
+    for (size_t lane = 0; lane < LANES; lane++)
+        any |= bits[lane];
+    return any;
+}
+
+VECTORISED static size_t screen_all(Neighbours *neighbours, const Bundle *bundle, const Slot *slot,
+                                    const Lanes east_m, const Lanes north_m)
+{
+    float margin_m = (float)bundle->plan->rules.separation_m + ROUNDING_M;
+    Discs discs;
+#pragma omp simd
+    for (size_t lane = 0; lane < LANES; lane++) {
+        float radius_m =
+            margin_m + sqrtf(east_m[lane] * east_m[lane] + north_m[lane] * north_m[lane]) / 2;
+        discs.x_m[lane] = slot->at.x_m[lane] + east_m[lane] / 2;
+        discs.y_m[lane] = slot->at.y_m[lane] + north_m[lane] / 2;
+        discs.squared_radius_m2[lane] = slot->present[lane] ? radius_m * radius_m : -1;
+    }
+    size_t found = 0, count = neighbours->active.count;
+    for (size_t first = 0; first < count; first += SCREENED_AT_ONCE) {
+        uint32_t bits =
+            screen(&discs, neighbours->places.items + first, MIN(count - first, SCREENED_AT_ONCE));
+        for (; bits; bits &= bits - 1) {
+            const Slot *other =
+                &bundle->slots.items[neighbours->active.items[first + (size_t)__builtin_ctz(bits)]];
+            neighbours->nearby.items[found] = &other->at;
+            found += other != slot;
+        }
+    }
+    return found;
 }
 
 typedef struct {
     float west_m, east_m, south_m, north_m;
 } Box;
 
+/*
+ * All lanes' chains are followed together, from one queue and without branches, so that the
+ * processor can wait for many cache misses at once.
+ */
+enum { MOST_QUEUED = 4 * NEIGHBOURS_MOST * LANES };
+
 typedef struct {
-    Neighbours *neighbours;
-    const Slot *slots, *own;
-    size_t rows; /* of `found` that are in use */
-} Search;
+    uint32_t person, lane; /* `person` counts from 1 */
+} Lead;
 
-static void note_neighbour(Search *search, size_t row, size_t lane, const Footprints *other)
+typedef struct {
+    Lead items[MOST_QUEUED + 1];
+    size_t count;
+} Leads;
+
+static void add_lead_if(Leads *leads, bool wanted, uint32_t person, size_t lane)
 {
-    Footprints *found = &search->neighbours->found[row];
-    if (row == search->rows) {
-        search->rows++;
-        for (size_t each = 0; each < LANES; each++)
-            found->was_x_m[each] = NOWHERE_M;
-    }
-    found->x_m[lane] = other->x_m[lane];
-    found->y_m[lane] = other->y_m[lane];
-    found->was_x_m[lane] = other->was_x_m[lane];
-    found->was_y_m[lane] = other->was_y_m[lane];
+    leads->items[leads->count] = (Lead){person, (uint32_t)lane};
+    leads->count += wanted & (leads->count < MOST_QUEUED);
 }
 
-static size_t search_bucket(Search *search, uint32_t bucket, size_t lane, Box box, size_t found)
+/* Taking at least two cells each way, needed or not, makes the loops predictable. */
+static void queue_buckets(const Neighbours *neighbours, size_t lane, Box box, Leads *queue)
 {
-    const Neighbours *neighbours = search->neighbours;
-    for (uint32_t next = neighbours->buckets.items[bucket]; next && found < NEIGHBOURS_MOST;) {
-        const HashedPerson *person = &neighbours->people.items[next - 1];
-        const Slot *other = &search->slots[person->slot];
-        if ((other != search->own) & (person->x_m >= box.west_m) & (person->x_m <= box.east_m) &
-            (person->y_m >= box.south_m) & (person->y_m <= box.north_m))
-            note_neighbour(search, found++, lane, &other->at);
-        next = person->next;
-    }
-    return found;
+    int west = cell_of(neighbours, box.west_m), south = cell_of(neighbours, box.south_m);
+    int east = MAX(cell_of(neighbours, box.east_m), west + 1);
+    int north = MAX(cell_of(neighbours, box.north_m), south + 1);
+    for (int row = south; row <= north; row++)
+        for (int column = west; column <= east; column++) {
+            uint32_t first = neighbours->buckets.items[bucket_of(neighbours, lane, column, row)];
+            add_lead_if(queue, first != 0, first, lane);
+        }
 }
 
-static void search_lane(Search *search, size_t lane, Box box)
+static void follow_chains(const Neighbours *neighbours, size_t own, const Box *boxes, Leads *queue,
+                          Leads *hits)
 {
-    const Neighbours *neighbours = search->neighbours;
-    size_t found = 0;
-    for (int row = cell_of(neighbours, box.south_m); row <= cell_of(neighbours, box.north_m); row++)
-        for (int column = cell_of(neighbours, box.west_m);
-             column <= cell_of(neighbours, box.east_m); column++)
-            found =
-                search_bucket(search, bucket_of(neighbours, lane, column, row), lane, box, found);
+    for (size_t i = 0; i < queue->count; i++) {
+        Lead lead = queue->items[i];
+        HashedPerson person = neighbours->people.items[lead.person - 1];
+        const Box *box = &boxes[lead.lane];
+        bool hit = (person.slot != own) & (person.x_m >= box->west_m) &
+                   (person.x_m <= box->east_m) & (person.y_m >= box->south_m) &
+                   (person.y_m <= box->north_m);
+        add_lead_if(hits, hit, lead.person, lead.lane);
+        add_lead_if(queue, person.next != 0, person.next, lead.lane);
+    }
+}
+
+/* Each lane's k-th neighbour goes in row k. Returns the number of rows. */
+static size_t gather_hits(Neighbours *neighbours, const Bundle *bundle, const Leads *hits)
+{
+    size_t rows = 0, in_lane[LANES] = {0};
+    for (const Lead *hit = hits->items; hit < hits->items + hits->count; hit++) {
+        size_t row = in_lane[hit->lane]++;
+        if (row >= NEIGHBOURS_MOST)
+            continue;
+        Footprints *found = &neighbours->found[row];
+        if (row == rows) {
+            neighbours->nearby.items[rows++] = found;
+            for (size_t lane = 0; lane < LANES; lane++)
+                found->was_x_m[lane] = NOWHERE_M;
+        }
+        const Footprints *other =
+            &bundle->slots.items[neighbours->people.items[hit->person - 1].slot].at;
+        found->x_m[hit->lane] = other->x_m[hit->lane];
+        found->y_m[hit->lane] = other->y_m[hit->lane];
+        found->was_x_m[hit->lane] = other->was_x_m[hit->lane];
+        found->was_y_m[hit->lane] = other->was_y_m[hit->lane];
+    }
+    return rows;
+}
+
+static size_t search_all(Neighbours *neighbours, const Bundle *bundle, const Slot *slot,
+                         const Lanes east_m, const Lanes north_m)
+{
+    float margin_m = (float)bundle->plan->rules.separation_m + ROUNDING_M;
+    Box boxes[LANES];
+    Leads queue, hits;
+    queue.count = hits.count = 0;
+    for (size_t lane = 0; lane < bundle->members; lane++) {
+        float x_m = slot->at.x_m[lane], y_m = slot->at.y_m[lane];
+        float half_x_m = fabsf(east_m[lane]) / 2 + margin_m,
+              half_y_m = fabsf(north_m[lane]) / 2 + margin_m;
+        x_m += east_m[lane] / 2;
+        y_m += north_m[lane] / 2;
+        boxes[lane] = (Box){x_m - half_x_m, x_m + half_x_m, y_m - half_y_m, y_m + half_y_m};
+        if (slot->present[lane])
+            queue_buckets(neighbours, lane, boxes[lane], &queue);
+    }
+    follow_chains(neighbours, (size_t)(slot - bundle->slots.items), boxes, &queue, &hits);
+    return gather_hits(neighbours, bundle, &hits);
 }
 
 Nearby neighbours_of(Neighbours *neighbours, const Bundle *bundle, const Slot *slot,
                      const Lanes east_m, const Lanes north_m)
 {
-    if (!neighbours->hashed)
-        return (Nearby){neighbours->everyone.items, neighbours->everyone.count};
-    float margin_m = (float)bundle->plan->rules.separation_m;
-    Search search = {neighbours, bundle->slots.items, slot, 0};
-    for (size_t lane = 0; lane < bundle->members; lane++) {
-        float x_m = slot->at.x_m[lane], y_m = slot->at.y_m[lane];
-        if (slot->present[lane])
-            search_lane(&search, lane,
-                        (Box){x_m + MIN(east_m[lane], 0) - margin_m,
-                              x_m + MAX(east_m[lane], 0) + margin_m,
-                              y_m + MIN(north_m[lane], 0) - margin_m,
-                              y_m + MAX(north_m[lane], 0) + margin_m});
-    }
-    return (Nearby){neighbours->found_list, search.rows};
+    size_t found = 0;
+    if (bundle->plan->rules.separation_m > 0)
+        found = (neighbours->hashed ? search_all : screen_all)(neighbours, bundle, slot, east_m,
+                                                               north_m);
+    neighbours->nearby.items[found] = NULL;
+    return neighbours->nearby.items;
 }
 
 void neighbours_clear(Neighbours *neighbours)
 {
     ARRAY_CLEAR(&neighbours->active);
-    ARRAY_CLEAR(&neighbours->everyone);
+    ARRAY_CLEAR(&neighbours->places);
+    ARRAY_CLEAR(&neighbours->nearby);
     ARRAY_CLEAR(&neighbours->buckets);
     ARRAY_CLEAR(&neighbours->people);
 }

@@ -1,7 +1,7 @@
 /*
- * Who might be in a walker's way. In a small crowd that is simply everyone, since testing a whole
- * slot takes a few instructions. In a large one, each lane looks its own neighbours up in a spatial
- * hash, and the cost grows with the crowd and not with its square.
+ * Who might be in a walker's way. In a crowd of hundreds every slot is screened, which takes a few
+ * instructions for all of its lanes. In a larger one, each lane looks its own neighbours up in a
+ * spatial hash, so that the cost grows with the crowd and not with its square.
  */
 #pragma once
 
@@ -16,22 +16,25 @@ typedef struct {
 } HashedPerson;
 
 typedef struct {
-    const Footprints *const *items; /* may include the walker's own */
-    size_t count;
-} Nearby;
+    Lanes x_m, y_m;
+} Places;
+
+typedef const Footprints *const *Nearby; /* ends in NULL */
 
 /* A zeroed one is ready for use. */
 typedef struct {
-    ARRAY(uint32_t) active;             /* the slots with anyone present or due */
-    ARRAY(const Footprints *) everyone; /* theirs */
+    ARRAY(uint32_t) active; /* the slots with anyone present or due */
 
-    bool hashed; /* the rest is private */
+    /* The rest is private. */
+    ARRAY(Places) places; /* [active slot]: close together, to stay in the cache */
+    ARRAY(const Footprints *) nearby;
+    bool hashed;
     uint32_t mask;
     float cells_per_m;
     ARRAY(uint32_t) buckets;    /* [lane][bucket]: the first person, from 1 */
     ARRAY(HashedPerson) people; /* [lane][active slot] */
     Footprints found[NEIGHBOURS_MOST];
-    const Footprints *found_list[NEIGHBOURS_MOST];
+
 } Neighbours;
 
 /* Notes where everyone is as a tick begins. Slots must not be added until it ends. */

@@ -28,6 +28,7 @@ static void plan_clear(void *memory)
     usage_clear(&plan->usage);
     demand_clear(&plan->demand);
     g_free(plan->calibrations);
+    g_free(plan->region_shares);
     ARRAY_CLEAR(&plan->counters);
     ARRAY_CLEAR(&plan->parameters);
 }
@@ -63,15 +64,32 @@ bool plan_fit(const Site *site, const History *history, const FitOptions *option
     return ok;
 }
 
+static const Spot *spot_under(const Plan *plan, size_t floor_cell)
+{
+    Point at = grid_centre(&plan->floor.grid, floor_cell);
+    return &plan->usage.spots[grid_cell(&plan->usage.grid, (float)at.x_m, (float)at.y_m)];
+}
+
 static void open_trodden_walls(Plan *plan)
 {
     Floor *floor = &plan->floor;
-    for (size_t cell = 0; floor->walls && cell < grid_size(&floor->grid); cell++) {
-        Point at = grid_centre(&floor->grid, cell);
-        if (plan->usage.spots[grid_cell(&plan->usage.grid, (float)at.x_m, (float)at.y_m)].trodden >
-            0)
+    for (size_t cell = 0; floor->walls && cell < grid_size(&floor->grid); cell++)
+        if (floor->walls[cell] && spot_under(plan, cell)->trodden > 0)
             floor->walls[cell] = false;
+}
+
+static void share_regions(Plan *plan)
+{
+    size_t count = plan->floor.regions.count;
+    plan->region_shares = g_new0(double, count);
+    double sum = 0;
+    for (size_t region = 0; region < count; region++) {
+        ARRAY_EACH (cell, &plan->floor.regions.items[region].cells)
+            plan->region_shares[region] += sum_over_gaits(spot_under(plan, *cell)->present);
+        sum += plan->region_shares[region];
     }
+    for (size_t region = 0; region < count; region++)
+        plan->region_shares[region] /= sum;
 }
 
 /* The weight of the tracks that start in a cell of the floor, and the gate that they belong to. */
@@ -79,7 +97,7 @@ static double starts_in(const Plan *plan, size_t cell, uint32_t *gate)
 {
     Point at = grid_centre(&plan->floor.grid, cell);
     float x_m = (float)at.x_m, y_m = (float)at.y_m;
-    float weight = sum_over_gaits(plan->usage.spots[grid_cell(&plan->usage.grid, x_m, y_m)].starts);
+    float weight = sum_over_gaits(spot_under(plan, cell)->starts);
     *gate = weight > 0 ? floor_nearest_gate(&plan->floor, x_m, y_m) : 0;
     return floor_is_wall(&plan->floor, x_m, y_m) ? 1e-6 * weight : weight;
 }
@@ -111,11 +129,13 @@ static void list_doorsteps(Plan *plan)
 
 static void wire_sensors(Plan *plan)
 {
+    plan->tracker = SITE_NONE;
     plan->watchers = g_new0(Indices, plan->floor.regions.count);
     plan->flows = g_new0(Indices, plan->site->places.count);
     for (uint32_t s = 0; s < plan->site->sensors.count; s++) {
         const Sensor *sensor = &plan->site->sensors.items[s];
         if (sensor->kind == SENSOR_POSITION) {
+            plan->tracker = sensor->share > plan->tracked_share ? s : plan->tracker;
             plan->tracked_share = CLAMP(sensor->share, plan->tracked_share, 1);
             continue;
         }
@@ -180,6 +200,7 @@ Plan *plan_create(const Site *site, const Model *model, Error *error)
         plan->usage.speeds.mean_m_per_s > plan->rules.least_speed_m_per_s)
         plan->rules.speeds = plan->usage.speeds;
     open_trodden_walls(plan);
+    share_regions(plan);
     list_doorsteps(plan);
     wire_sensors(plan);
     list_parameters(plan);

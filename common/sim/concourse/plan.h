@@ -15,7 +15,8 @@ typedef struct {
     Demand demand;
     Calibration *calibrations; /* [sensor] */
 
-    Indices *doorsteps; /* [gate]: cells of the floor, as often as people start from them */
+    double *region_shares; /* [region]: of the people on the floor, usually */
+    Indices *doorsteps;    /* [gate]: cells of the floor, as often as people start from them */
 
     Indices counters;  /* the sensors that count */
     Indices *watchers; /* [region]: its occupancy and footfall sensors, ascending */
@@ -25,7 +26,8 @@ typedef struct {
     ARRAY(Drift) parameters;
     bool demand_guessed; /* neither stated nor learnt */
 
-    double tracked_share;             /* of people, by the position sensor that sees most */
+    uint32_t tracker;                 /* the position sensor that sees most, or SITE_NONE */
+    double tracked_share;             /* of people, by that */
     float bells[1 << PLAN_BELL_BITS]; /* normal numbers, for noise that costs a look-up */
 } Plan;
 

@@ -85,20 +85,50 @@ static void report_sensors(const Report *report, Detail detail)
     }
 }
 
-static void report_position(const Report *report, uint32_t track, int axis)
+static Point position_now(const Concourse *concourse, const Person *person)
+{
+    float lag_s = concourse_lag_s(concourse, concourse->sim.time_s);
+    return (Point){person->x_m + lag_s * person->vx, person->y_m + lag_s * person->vy};
+}
+
+static void report_position(const Report *report, uint32_t slot, const char *id)
 {
     const Concourse *concourse = report->concourse;
-    const Floor *floor = &concourse->plan->floor;
-    bool few = tracks_members_with(concourse, track) < FEWEST_PRESENT;
-    float lag_s = concourse_lag_s(concourse, concourse->sim.time_s);
-    for (size_t member = 0; member < concourse->sim.members; member++) {
-        Person person = concourse_person(concourse, track, member);
-        float at_m = axis ? person.y_m + lag_s * person.vy : person.x_m + lag_s * person.vx;
-        report->values[member] = person.present || few ? at_m : NAN;
+    Point origin = concourse->plan->floor.origin;
+    bool few = tracks_members_with(concourse, slot) < FEWEST_PRESENT;
+    for (int axis = 0; axis < 2; axis++) {
+        for (size_t member = 0; member < concourse->sim.members; member++) {
+            Person person = concourse_person(concourse, slot, member);
+            Point at = position_now(concourse, &person);
+            report->values[member] = person.present || few ? (float)(axis ? at.y_m : at.x_m) : NAN;
+        }
+        rescale_row(add_row(report, SUBJECT_TRACK, slot, id, axis ? "y" : "x"), 1,
+                    axis ? origin.y_m : origin.x_m);
     }
-    rescale_row(add_row(report, SUBJECT_TRACK, track, concourse->roster.tracks.items[track].id,
-                        axis ? "y" : "x"),
-                1, axis ? floor->origin.y_m : floor->origin.x_m);
+}
+
+/* The track id that a simulated sensor gives a simulated person. */
+typedef struct {
+    char text[16];
+} Alias;
+
+static Alias alias_of(const Person *person)
+{
+    Alias alias;
+    g_snprintf(alias.text, sizeof alias.text, "p%08x", person->serial);
+    return alias;
+}
+
+/* A lone member plays the truth, whose tracks are those that its sensors see. */
+static void report_true_tracks(const Report *report)
+{
+    const Concourse *concourse = report->concourse;
+    const Bundle *bundle = &concourse->bundles.items[0];
+    for (uint32_t slot = (uint32_t)bundle->tracks; slot < bundle->slots.count; slot++) {
+        Person person = concourse_person(concourse, slot, 0);
+        if (person.present && person.serial < serials_seen(concourse->plan->tracked_share))
+            report_position(report, slot, alias_of(&person).text);
+    }
 }
 
 static void report_plans(const Report *report, uint32_t track)
@@ -131,8 +161,7 @@ static void report_tracks(const Report *report, Detail detail)
         if (track->lost && roster->trackers[track->sensor].heard_s - track->fixed_s >
                                SHOWN_WHEN_LOST * sim->site->sensors.items[track->sensor].interval_s)
             continue;
-        report_position(report, index, 0);
-        report_position(report, index, 1);
+        report_position(report, index, track->id);
         if (detail & DETAIL_INNER)
             report_plans(report, index);
     }
@@ -147,6 +176,8 @@ void concourse_report(const Sim *sim, Detail detail, Estimate *estimate)
     report_sensors(&report, detail);
     if (detail & DETAIL_TRACKS)
         report_tracks(&report, detail);
+    if (detail & DETAIL_TRACKS && sim->members == 1)
+        report_true_tracks(&report);
 }
 
 static void sense_positions(const Concourse *concourse, uint32_t s, Random *random,
@@ -154,22 +185,21 @@ static void sense_positions(const Concourse *concourse, uint32_t s, Random *rand
 {
     const Site *site = concourse->sim.site;
     const Sensor *sensor = &site->sensors.items[s];
-    float lag_s = concourse_lag_s(concourse, concourse->sim.time_s);
     ARRAY_EACH (slot, &concourse->bundles.items[0].slots) {
         Person person = slot_person(slot, 0);
         if (!person.present || person.serial >= serials_seen(sensor->share))
             continue;
-        Point at = {person.x_m + lag_s * person.vx + sensor->noise_m * random_normal(random),
-                    person.y_m + lag_s * person.vy + sensor->noise_m * random_normal(random)};
-        at = floor_on_site(&concourse->plan->floor, at);
+        Point at = floor_on_site(&concourse->plan->floor, position_now(concourse, &person));
+        at.x_m += sensor->noise_m * random_normal(random);
+        at.y_m += sensor->noise_m * random_normal(random);
         Fix fix = {at.x_m, at.y_m, site->geographic, 0};
         if (site->geographic)
             projection_to_degrees(site->projection, at, &fix.y, &fix.x);
-        char id[16];
-        g_snprintf(id, sizeof id, "p%08x", person.serial);
-        observations_add(
-            observations,
-            (Observation){.time_s = concourse->sim.time_s, .sensor = s, .track = id, .fix = fix});
+        Alias alias = alias_of(&person);
+        observations_add(observations, (Observation){.time_s = concourse->sim.time_s,
+                                                     .sensor = s,
+                                                     .track = alias.text,
+                                                     .fix = fix});
     }
 }
 

@@ -81,6 +81,7 @@ void roster_transfer(Roster *roster, Archive *archive)
     archive_bytes(archive, roster->trackers, trackers_size(roster));
     archive_bytes(archive, roster->entries, entries_size(roster));
     ARCHIVE_VALUE(archive, roster->entries_s);
+    ARCHIVE_VALUE(archive, roster->fresh_since_s);
     size_t count = archive_count(archive, roster->tracks.count, 2 * sizeof(double));
     for (uint32_t track = 0; track < count; track++) {
         if (archive->loading)
@@ -119,7 +120,7 @@ void roster_start_afresh(Roster *roster)
 {
     for (size_t sensor = 0; sensor < roster->plan->site->sensors.count; sensor++)
         roster->trackers[sensor].heard_s = roster->trackers[sensor].listening_s = NAN;
-    roster->entries_s = NAN;
+    roster->entries_s = roster->fresh_since_s = NAN;
 }
 
 static double interval_s(const Roster *roster, uint32_t sensor)
@@ -173,7 +174,10 @@ bool roster_note_entry(Roster *roster, uint32_t sensor, double time_s, Point at)
 {
     if (time_s < roster->trackers[sensor].listening_s + 0.99 * interval_s(roster, sensor))
         return false;
-    roster->entries[floor_nearest_gate(&roster->plan->floor, (float)at.x_m, (float)at.y_m)].seen++;
+    Entries *entries =
+        &roster->entries[floor_nearest_gate(&roster->plan->floor, (float)at.x_m, (float)at.y_m)];
+    entries->seen++;
+    entries->fresh++;
     return true;
 }
 

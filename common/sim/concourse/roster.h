@@ -19,9 +19,10 @@ typedef struct {
     double due, missed; /* fixes of tracks that came back, recent ones counting most */
 } Tracker;
 
-/* New tracks at one gate, recent ones counting most. */
+/* New tracks at one gate. */
 typedef struct {
-    double seen, expected;
+    double seen, expected; /* recent ones counting most */
+    double fresh;          /* since they were last shown to the filter */
 } Entries;
 
 typedef struct {
@@ -31,6 +32,7 @@ typedef struct {
     Tracker *trackers;   /* [sensor] */
     Entries *entries;    /* [gate] */
     double entries_s;    /* up to which they are counted */
+    double fresh_since_s;
 } Roster;
 
 Roster roster_create(const Plan *plan);

@@ -98,12 +98,12 @@ static void rethink_goal(Bundle *bundle, Slot *slot, size_t lane)
     slot->goal[lane] = person_draw_goal(bundle->plan, &person, &bundle->random[lane]);
 }
 
-static void steer_lane(Bundle *bundle, Slot *slot, size_t lane, Steps *steps)
+static void steer_lane(Bundle *bundle, Slot *slot, size_t lane, size_t cell, Steps *steps)
 {
     const Plan *plan = bundle->plan;
     Dice choices = {random_bits(&bundle->random[lane])},
          noise = {random_bits(&bundle->random[lane])};
-    size_t cell = grid_cell(&plan->usage.grid, slot->at.x_m[lane], slot->at.y_m[lane]);
+
     const Course *courses = &plan->usage.courses[cell * plan->usage.goals];
     if (roll_uniform(&choices, 16) < courses[slot->goal[lane]].exit_chance) {
         leave(bundle, slot, lane);
@@ -125,21 +125,36 @@ static void steer_lane(Bundle *bundle, Slot *slot, size_t lane, Steps *steps)
     slot_set_person(slot, lane, person);
 }
 
-VECTORISED void steer_by_habit(Bundle *bundle, Slot *slot, Steps *steps)
+void steer_by_habit(Bundle *bundle, Slot *slot, Steps *steps)
 {
-    *steps = (Steps){0};
+    /* A large floor's maps do not fit in the cache, so all lanes' are asked for before any is used.
+     */
+    const Usage *usage = &bundle->plan->usage;
+    size_t cells[LANES];
+    for (size_t lane = 0; lane < LANES; lane++) {
+        steps->east_m[lane] = steps->north_m[lane] = 0;
+        cells[lane] = grid_cell(&usage->grid, slot->at.x_m[lane], slot->at.y_m[lane]);
+        const Course *course = &usage->courses[cells[lane] * usage->goals + slot->goal[lane]];
+        __builtin_prefetch(&course->aim_x);
+        __builtin_prefetch(&course->exit_chance);
+    }
     for (size_t lane = 0; lane < bundle->members; lane++)
         if (slot->present[lane])
-            steer_lane(bundle, slot, lane, steps);
+            steer_lane(bundle, slot, lane, cells[lane], steps);
 }
 
-VECTORISED void steer_straight(Bundle *bundle, Slot *slot, Steps *steps)
+VECTORISED void steer_straight(const Bundle *bundle, Slot *slot, Steps *steps)
 {
-    const FloorGate *gates = bundle->plan->floor.gates.items;
+    for (size_t lane = 0; lane < LANES; lane++) {
+        FloorGate goal = bundle->plan->floor.gates.items[slot->goal[lane]];
+        steps->goal_x_m[lane] = goal.x_m;
+        steps->goal_y_m[lane] = goal.y_m;
+        steps->goal_radius_m[lane] = goal.radius_m;
+    }
 #pragma omp simd
     for (size_t lane = 0; lane < LANES; lane++) {
-        float east_m = gates[slot->goal[lane]].x_m - slot->at.x_m[lane];
-        float north_m = gates[slot->goal[lane]].y_m - slot->at.y_m[lane];
+        float east_m = steps->goal_x_m[lane] - slot->at.x_m[lane];
+        float north_m = steps->goal_y_m[lane] - slot->at.y_m[lane];
         float scale =
             slot->top_speed_m_per_s[lane] / sqrtf(east_m * east_m + north_m * north_m + 1e-12F);
         steps->east_m[lane] = slot->vx[lane] = scale * east_m;
@@ -147,16 +162,16 @@ VECTORISED void steer_straight(Bundle *bundle, Slot *slot, Steps *steps)
     }
 }
 
-VECTORISED void steer_out_at_goal(Bundle *bundle, Slot *slot)
+VECTORISED void steer_out_at_goal(Bundle *bundle, Slot *slot, const Steps *steps)
 {
-    const FloorGate *gates = bundle->plan->floor.gates.items;
     LaneFlags there;
 #pragma omp simd
     for (size_t lane = 0; lane < LANES; lane++) {
-        const FloorGate *goal = &gates[slot->goal[lane]];
-        float east_m = goal->x_m - slot->at.x_m[lane], north_m = goal->y_m - slot->at.y_m[lane];
-        there[lane] = slot->present[lane] &
-                      (east_m * east_m + north_m * north_m < goal->radius_m * goal->radius_m);
+        float east_m = steps->goal_x_m[lane] - slot->at.x_m[lane];
+        float north_m = steps->goal_y_m[lane] - slot->at.y_m[lane];
+        float radius_m = steps->goal_radius_m[lane];
+        there[lane] =
+            slot->present[lane] & (east_m * east_m + north_m * north_m < radius_m * radius_m);
     }
     if (lanes_any(there))
         for (size_t lane = 0; lane < LANES; lane++)

@@ -27,8 +27,7 @@ size_t tracks_members_with(const Concourse *concourse, uint32_t track)
 {
     size_t members = 0;
     ARRAY_EACH (bundle, &concourse->bundles)
-        for (size_t lane = 0; lane < LANES; lane++)
-            members += (size_t)bundle->slots.items[track].present[lane];
+        members += lanes_count(bundle->slots.items[track].present);
     return members;
 }
 
@@ -140,7 +139,7 @@ uint32_t tracks_show(Concourse *concourse, uint32_t track, size_t extra_rows, Bl
     if (shown->items[track] != NO_BLOCK)
         return shown->items[track];
     uint32_t block = shown->items[track] = blocks_add(blocks, TRACK_ROWS + extra_rows);
-    float *values = blocks_row(blocks, blocks->blocks.items[block].first_row);
+    float *values = block_values(blocks, block);
     ARRAY_EACH (bundle, &concourse->bundles) {
         const Slot *slot = &bundle->slots.items[track];
         const float *rows[TRACK_ROWS] = {slot->at.x_m, slot->at.y_m, slot->vx, slot->vy,
@@ -189,7 +188,7 @@ static void absorb_track(void *context, size_t track)
     g_autofree Person *before = g_new(Person, blocks->members);
     for (size_t member = 0; member < blocks->members; member++)
         before[member] = concourse_person(concourse, track, member);
-    const float *values = blocks_row(blocks, blocks->blocks.items[block].first_row);
+    const float *values = block_values(blocks, block);
     for (size_t member = 0; member < blocks->members; member++) {
         Person person = before[blocks_parent(blocks, block, member)];
         take_rows(concourse->plan, values + member, blocks->members, &person);

@@ -5,14 +5,15 @@
 
 typedef struct {
     Lanes east_m, north_m;
+    Lanes goal_x_m, goal_y_m, goal_radius_m; /* when steering straight */
 } Steps;
 
 /* By the floor's usage. Those who leave instead of stepping are no longer present. */
 void steer_by_habit(Bundle *bundle, Slot *slot, Steps *steps);
 
 /* At top speed, straight for the goal; after the step, those within its radius leave. */
-void steer_straight(Bundle *bundle, Slot *slot, Steps *steps);
-void steer_out_at_goal(Bundle *bundle, Slot *slot);
+void steer_straight(const Bundle *bundle, Slot *slot, Steps *steps);
+void steer_out_at_goal(Bundle *bundle, Slot *slot, const Steps *steps);
 
 /*
  * StationSim's rule. Each takes the first of ever slower steps that ends clear of walls and of
