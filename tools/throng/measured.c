@@ -52,7 +52,7 @@ static const char *zone_called(const Site *site, const char *text)
 }
 
 static bool read_rows(Measured *measured, Table *table, const char *subject_name, const Site *site,
-                      Error *error)
+                      GTimeZone *zone, Error *error)
 {
     int time = table_column(table, "time"), horizon = table_column(table, "horizon_s");
     int subject = table_column(table, subject_name), quantity = table_column(table, "quantity");
@@ -61,7 +61,7 @@ static bool read_rows(Measured *measured, Table *table, const char *subject_name
         Measurement row = {.horizon_s = NAN,
                            .subject = table_text(table, subject),
                            .quantity = quantity < 0 ? "occupancy" : table_text(table, quantity)};
-        if (!table_time(table, time, site->calendar.zone, &row.time_s, error) ||
+        if (!table_time(table, time, zone, &row.time_s, error) ||
             !table_number(table, value, &row.value, error) ||
             (horizon >= 0 && !table_number(table, horizon, &row.horizon_s, error)))
             return false;
@@ -104,10 +104,12 @@ bool measured_read(Measured *measured, const char *path, const Site *site,
     g_autoptr(Table) table = table_open(path, error);
     if (!table)
         return false;
+    table_set_spelling(table, options->spelling);
     for (const char *const *subject = TABLE_COLUMNS("subject", "zone"); *subject; subject++)
         if (table_find_header(table, TABLE_COLUMNS("time", *subject, "value"), error) &&
             table_column(table, "sensor") < 0)
-            return read_rows(measured, table, *subject, site, error);
+            return read_rows(measured, table, *subject, site,
+                             options->zone ? options->zone : site->calendar.zone, error);
     return read_counts(measured, path, site, options, error);
 }
 
