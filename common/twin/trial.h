@@ -32,7 +32,7 @@ typedef struct {
 
 typedef enum { TRIAL_ZONES, TRIAL_SITE, TRIAL_TRACKS, TRIAL_SUBJECTS } TrialSubject;
 
-/* Tracks are scored on `x` and `y`. */
+/* Tracks are scored on where they are: `x` and `y`, or `distance_m` along a route. */
 bool trial_run(const Reality *reality, TrialSetting setting, Score scores[TRIAL_SUBJECTS],
                Error *error);
 
