@@ -367,7 +367,7 @@ static bool read_site(Site *site, Error *error)
                            JSON_KEYS("$schema", "id", "name", "about", "timezone", "model",
                                      "step_s", "capacity", "hours", "calendar", "places", "paths",
                                      "links", "zones", "sensors", "floor", "obstacles", "gtfs",
-                                     "venue", "concourse", "transit", "alerts", "privacy", "map"),
+                                     "concourse", "transit", "alerts", "privacy", "map"),
                            error) &&
            read_identity(root, &site->id, &site->name, error) &&
            json_get_text(root, "model", &site->model, error) &&

@@ -15,6 +15,7 @@ static const struct {
     {"{" ROOM "}", MODEL(""), "", 0, "warning: the gate \"door\" has no counter"},
     {"{" ROOM "}", MODEL(""), "--strict", 1, "site.json: has warnings"},
     {"{" ROOM ", 'model': 'harbour'}", MODEL(""), "", 1, "site.json: \"model\" is \"harbour\""},
+    {"{" ROOM ", 'privacy': {'show_tracks': 1}}", MODEL(""), "", 1, "privacy: \"show_tracks\""},
     {"{" ROOM BEAM(", 'source': {'preset': 'abacus'}") "}", MODEL(""), "", 1, "abacus"},
     {"{" ROOM "}", MODEL(", 'habits': {'leaving': 1}"), "", 1, "room.model: the model's habits"},
 };

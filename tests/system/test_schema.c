@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "tests/support/support.h"
+#include "twin/twin.h"
 
 #define SCHEMA "config/site.schema.json"
 #define PLACES "'places': [{'id': 'a', 'gate': true, 'x': 0, 'y': 0}, {'id': 'b', 'x': 3, 'y': 4}]"
@@ -23,6 +24,9 @@ static const struct {
     {"footfall", "sensors", SENSOR("'kind': 'footfall', 'place': 'a'")},
     {"occupancy", "sensors", SENSOR("'kind': 'occupancy', 'place': 'a'")},
     {"position", "sensors", SENSOR("'kind': 'position'")},
+    {"concourse", "concourse",
+     "'model': 'concourse', 'concourse': {}, 'floor': [[0, 0], [9, 0], [9, 9]], " PLACES},
+    {"transit", "transit", "'model': 'transit', 'transit': {}, 'gtfs': 'config/sites/bus/gtfs'"},
 };
 
 static cJSON *load_definition(int index)
@@ -45,7 +49,9 @@ static Error parse_with(int index, const char *key, cJSON *value)
     if (value)
         cJSON_AddItemToObject(object, key, value);
     Error error = {""};
-    site_free(site_from_json(document, ".", &error));
+    g_autoptr(Site) site = site_from_json(document, ".", &error);
+    if (site)
+        twin_free(twin_create(site, NULL, (TwinOptions){.members = 2}, &error));
     return error;
 }
 
@@ -57,10 +63,14 @@ START_TEST(the_schema_has_the_keys_that_the_parser_has)
     const char *lead = "the keys here are ";
     ck_assert_contains(error.message, lead);
     g_auto(GStrv) keys = g_strsplit(strstr(error.message, lead) + strlen(lead), ", ", -1);
-    for (char **key = keys; *key; key++)
+    const cJSON *property = NULL;
+    cJSON_ArrayForEach (property, properties)
+        ck_assert_msg(g_strv_contains((const char *const *)keys, property->string),
+                      "the parser lacks \"%s\"", property->string);
+    /* A model's own settings are left open, for it to add to. */
+    bool closed = cJSON_IsFalse(json_member(definition, "additionalProperties"));
+    for (char **key = keys; closed && *key; key++)
         ck_assert_msg(json_member(properties, *key), "the schema lacks \"%s\"", *key);
-    ck_assert_int_eq(g_strv_length(keys), cJSON_GetArraySize(properties));
-    ck_assert(cJSON_IsFalse(json_member(definition, "additionalProperties")));
 }
 END_TEST
 

@@ -1,4 +1,5 @@
-/* Runs the `sh` blocks of docs/tutorial.md, and looks in their output for each line of its `text`. */
+/* Runs the `sh` blocks of docs/tutorial.md, and looks in their output for each line of its `text`.
+ */
 #include "tests/support/broker.h"
 
 /* The lines of every block in that language. */
@@ -32,7 +33,8 @@ START_TEST(the_tutorials_commands_give_what_it_shows)
     g_autofree char *page = NULL;
     ck_assert(g_file_get_contents("docs/tutorial.md", &page, NULL, NULL));
     g_autofree char *commands = blocks_of(page, "sh");
-    g_autoptr(GString) script = g_string_new("set -eo pipefail\ntrap 'kill $(jobs -p) || :' EXIT\n");
+    g_autoptr(GString) script =
+        g_string_new("set -eo pipefail\ntrap 'kill $(jobs -p) 2> /dev/null || :' EXIT\n");
     g_string_append(script, commands);
     replace(script, "$PWD/build", "$PWD/$THRONG_BIN");
     g_autoptr(TestBroker) broker_port = move_to_free_port(script, "18830");

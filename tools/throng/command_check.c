@@ -2,12 +2,17 @@
 
 #include "feed/decoder.h"
 #include "site/review.h"
+#include "store/setup.h"
 #include "tools/throng/command.h"
 
 /* Each layer checks its own sections of the site as it is made. */
 static bool check_sections(const Site *site, const Model *model, Error *error)
 {
-    g_autoptr(Twin) twin = twin_create(site, model, (TwinOptions){.members = 2}, error);
+    TwinOptions options = {.members = 2};
+    g_autoptr(cJSON) given = setup_describe(site, model, options, false);
+    g_autofree char *text = setup_print(given, NULL);
+    g_autoptr(Setup) setup = setup_parse(text, error);
+    g_autoptr(Twin) twin = setup ? twin_create(site, model, options, error) : NULL;
     g_autoptr(Decoder) decoder = twin ? decoder_create(site, NULL, error) : NULL;
     return decoder != NULL;
 }
