@@ -141,7 +141,8 @@ static TrialSubject subject_of(const EstimateRow *row)
 {
     if (strcmp(row->quantity, "occupancy") == 0 && row->kind <= SUBJECT_ZONE)
         return row->kind == SUBJECT_SITE ? TRIAL_SITE : TRIAL_ZONES;
-    return row->kind == SUBJECT_TRACK && g_strv_contains(JSON_KEYS("x", "y", "distance_m"), row->quantity)
+    return row->kind == SUBJECT_TRACK &&
+                   g_strv_contains(JSON_KEYS("x", "y", "distance_m"), row->quantity)
                ? TRIAL_TRACKS
                : TRIAL_SUBJECTS;
 }
