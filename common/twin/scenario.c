@@ -204,22 +204,21 @@ static void stride_to(Run *run, double time_s)
     measure_forks(run, measures_of_occupancy, (MeasureSink){take_hours, run});
 }
 
-static bool run_forks(Run *run, ScenarioOptions options, Comparison *comparison, Error *error)
+static bool run_forks(Run *run, ScenarioOptions options, ScenarioResult *result, Error *error)
 {
     double start_s = twin_time_s(run->forks[0]);
     double done_s = 0;
-    ARRAY_PUSH(&comparison->series, contrast_forks(run, measure_moment));
+    ARRAY_PUSH(&result->series, contrast_forks(run, measure_moment));
     while (done_s < options.duration_s) {
-        double look_s =
-            fmin((double)comparison->series.count * options.every_s, options.duration_s);
+        double look_s = fmin((double)result->series.count * options.every_s, options.duration_s);
         done_s = fmin(done_s + LONGEST_STRIDE_S, look_s);
         stride_to(run, start_s + done_s);
         if (done_s == look_s)
-            ARRAY_PUSH(&comparison->series, contrast_forks(run, measure_moment));
+            ARRAY_PUSH(&result->series, contrast_forks(run, measure_moment));
         if (options.proceed && !options.proceed(done_s / options.duration_s, options.context))
             return error_set(error, "the run was stopped");
     }
-    comparison->totals = contrast_forks(run, measure_totals);
+    result->totals = contrast_forks(run, measure_totals);
     return true;
 }
 
@@ -240,8 +239,8 @@ static Twin *fork_with(const Twin *twin, Agenda *agenda, Pool *pool)
     return fork;
 }
 
-Comparison *scenario_run(const Twin *twin, const cJSON *scenario, ScenarioOptions options,
-                         Error *error)
+ScenarioResult *scenario_run(const Twin *twin, const cJSON *scenario, ScenarioOptions options,
+                             Error *error)
 {
     const Venue *venue = check_options(options, error) ? venue_of(twin, error) : NULL;
     g_autoptr(Agenda) with =
@@ -253,16 +252,16 @@ Comparison *scenario_run(const Twin *twin, const cJSON *scenario, ScenarioOption
 
     g_autoptr(Twin) baseline = fork_with(twin, without, options.pool);
     g_autoptr(Twin) changed = fork_with(twin, with, options.pool);
-    g_autoptr(Comparison) comparison = g_new0(Comparison, 1);
+    g_autoptr(ScenarioResult) result = g_new0(ScenarioResult, 1);
     g_auto(Changes) changes = {0};
     changes_read(&changes, venue->sim.site, with->scenarios, false, error);
-    comparison->site = g_steal_pointer(&changes.site);
+    result->site = g_steal_pointer(&changes.site);
     Run run = {.forks = {baseline, changed}, .members = venue->sim.members};
-    bool finished = run_forks(&run, options, comparison, error);
+    bool finished = run_forks(&run, options, result, error);
     ARRAY_CLEAR(&run.baseline);
     ARRAY_CLEAR(&run.hours[CASE_BASELINE]);
     ARRAY_CLEAR(&run.hours[CASE_SCENARIO]);
-    return finished ? g_steal_pointer(&comparison) : NULL;
+    return finished ? g_steal_pointer(&result) : NULL;
 }
 
 static void contrast_clear(Contrast *contrast)
@@ -271,16 +270,16 @@ static void contrast_clear(Contrast *contrast)
         estimate_clear(&contrast->cases[which]);
 }
 
-void comparison_free(Comparison *comparison)
+void scenario_result_free(ScenarioResult *result)
 {
-    if (!comparison)
+    if (!result)
         return;
-    site_free(comparison->site);
-    ARRAY_EACH (contrast, &comparison->series)
+    site_free(result->site);
+    ARRAY_EACH (contrast, &result->series)
         contrast_clear(contrast);
-    ARRAY_CLEAR(&comparison->series);
-    contrast_clear(&comparison->totals);
-    g_free(comparison);
+    ARRAY_CLEAR(&result->series);
+    contrast_clear(&result->totals);
+    g_free(result);
 }
 
 static cJSON *append_heading(cJSON *list, const EstimateRow *row)
@@ -304,28 +303,28 @@ static void add_figures(cJSON *object, const EstimateRow *row)
     json_add_rounded(object, "p95", estimate_p95(row));
 }
 
-static void append_series(cJSON *list, const Comparison *comparison, size_t row)
+static void append_series(cJSON *list, const ScenarioResult *result, size_t row)
 {
-    cJSON *item = append_heading(list, &comparison->series.items[0].cases[0].rows.items[row]);
+    cJSON *item = append_heading(list, &result->series.items[0].cases[0].rows.items[row]);
     for (ScenarioCase which = 0; which < CASES; which++) {
         cJSON *figures = cJSON_AddArrayToObject(item, scenario_case_name(which));
-        ARRAY_EACH (contrast, &comparison->series)
+        ARRAY_EACH (contrast, &result->series)
             add_figures(json_append_object(figures), &contrast->cases[which].rows.items[row]);
     }
 }
 
-cJSON *comparison_to_json(const Comparison *comparison)
+cJSON *scenario_result_to_json(const ScenarioResult *result)
 {
     cJSON *json = cJSON_CreateObject();
     cJSON *times = cJSON_AddArrayToObject(json, "times");
-    ARRAY_EACH (contrast, &comparison->series)
+    ARRAY_EACH (contrast, &result->series)
         cJSON_AddItemToArray(times,
                              cJSON_CreateString(time_format(contrast->cases[0].time_s).text));
     cJSON *series = cJSON_AddArrayToObject(json, "series");
-    for (size_t row = 0; row < comparison->series.items[0].cases[0].rows.count; row++)
-        append_series(series, comparison, row);
+    for (size_t row = 0; row < result->series.items[0].cases[0].rows.count; row++)
+        append_series(series, result, row);
     cJSON *totals = cJSON_AddArrayToObject(json, "totals");
-    const Estimate *cases = comparison->totals.cases;
+    const Estimate *cases = result->totals.cases;
     for (size_t row = 0; row < cases[0].rows.count; row++) {
         cJSON *item = append_heading(totals, &cases[0].rows.items[row]);
         for (ScenarioCase which = 0; which < CASES; which++)

@@ -29,20 +29,20 @@ typedef struct {
     Site *site; /* with what the scenario adds to it; the rows' indices are its own */
     ARRAY(Contrast) series;
     Contrast totals; /* over the whole run, dated at its end */
-} Comparison;
+} ScenarioResult;
 
 /*
  * Runs two forks of `twin` on the same random numbers, with and without the scenario, and leaves
  * `twin` as it is. For a background job, pass a twin_fork of the live twin. NULL if the scenario
  * is impossible, is past a limit, or was stopped; all refusals come before any simulating.
  */
-Comparison *scenario_run(const Twin *twin, const cJSON *scenario, ScenarioOptions options,
-                         Error *error);
-void comparison_free(Comparison *comparison);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
+ScenarioResult *scenario_run(const Twin *twin, const cJSON *scenario, ScenarioOptions options,
+                             Error *error);
+void scenario_result_free(ScenarioResult *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ScenarioResult, scenario_result_free)
 
 const char *scenario_case_name(ScenarioCase which);
-cJSON *comparison_to_json(const Comparison *comparison);
+cJSON *scenario_result_to_json(const ScenarioResult *result);
 
 /* Finds what is wrong with the scenario on that site alone, quickly and with no twin. */
 bool scenario_check(const Site *site, const cJSON *scenario, double now_s, Error *error);

@@ -29,17 +29,17 @@ static Twin *start_twin(const Site *site, const Model *model, const char *time)
     return twin;
 }
 
-static Comparison *run_on(const Twin *twin, const char *text, double hours, Pool *pool)
+static ScenarioResult *run_on(const Twin *twin, const char *text, double hours, Pool *pool)
 {
     Error error;
     g_autoptr(cJSON) scenario = test_json("%s", text);
     ScenarioOptions options = {.duration_s = hours * HOUR_S, .every_s = HOUR_S / 2.0, .pool = pool};
-    Comparison *comparison = scenario_run(twin, scenario, options, &error);
-    ck_assert_ok(comparison, &error);
-    return comparison;
+    ScenarioResult *result = scenario_run(twin, scenario, options, &error);
+    ck_assert_ok(result, &error);
+    return result;
 }
 
-static Comparison *run_day(const char *site_text, const char *text)
+static ScenarioResult *run_day(const char *site_text, const char *text)
 {
     g_autoptr(Site) site = test_site(site_text);
     g_autoptr(Twin) twin = start_twin(site, NULL, OPENING);
@@ -55,19 +55,19 @@ static const EstimateRow *row_of(const Estimate *estimate, const char *subject,
     ck_abort_msg("no %s of %s", quantity, subject);
 }
 
-static double total(const Comparison *comparison, ScenarioCase which, const char *subject,
+static double total(const ScenarioResult *result, ScenarioCase which, const char *subject,
                     const char *quantity)
 {
-    return row_of(&comparison->totals.cases[which], subject, quantity)->mean;
+    return row_of(&result->totals.cases[which], subject, quantity)->mean;
 }
 
 START_TEST(a_change_alters_nothing_before_it_begins)
 {
-    g_autoptr(Comparison) comparison = run_day(
+    g_autoptr(ScenarioResult) result = run_day(
         FAIR,
         "{" RIDE
         ", 'start': '13:07'}], 'bursts': [{'gate': 'west', 'people': 50, 'start': '13:01'}]}");
-    ARRAY_EACH (contrast, &comparison->series) {
+    ARRAY_EACH (contrast, &result->series) {
         const EstimateRow *change = row_of(&contrast->cases[CASE_CHANGE], "middle", "occupancy");
         double hour = fmod(contrast->cases[0].time_s, DAY_S) / HOUR_S;
         if (hour <= 13)
@@ -75,8 +75,8 @@ START_TEST(a_change_alters_nothing_before_it_begins)
         if (hour == 14)
             ck_assert_double_lt(change->mean, 0);
     }
-    ck_assert_near(total(comparison, CASE_CHANGE, "site", "visitors"), 50, 1);
-    ck_assert_double_eq(total(comparison, CASE_BASELINE, "a/c", "riders"), 0);
+    ck_assert_near(total(result, CASE_CHANGE, "site", "visitors"), 50, 1);
+    ck_assert_double_eq(total(result, CASE_BASELINE, "a/c", "riders"), 0);
 }
 END_TEST
 
@@ -111,12 +111,12 @@ static const struct {
 
 START_TEST(each_kind_of_change_has_its_effect_and_everyone_gets_out)
 {
-    g_autoptr(Comparison) comparison = run_day(FAIR, effects[_i].scenario);
-    double ratio = total(comparison, CASE_SCENARIO, effects[_i].subject, effects[_i].quantity) /
-                   total(comparison, CASE_BASELINE, effects[_i].subject, effects[_i].quantity);
+    g_autoptr(ScenarioResult) result = run_day(FAIR, effects[_i].scenario);
+    double ratio = total(result, CASE_SCENARIO, effects[_i].subject, effects[_i].quantity) /
+                   total(result, CASE_BASELINE, effects[_i].subject, effects[_i].quantity);
     ck_assert_double_ge(ratio, effects[_i].least);
     ck_assert_double_le(ratio, effects[_i].most);
-    const Estimate *night = &ARRAY_LAST(&comparison->series).cases[CASE_SCENARIO];
+    const Estimate *night = &ARRAY_LAST(&result->series).cases[CASE_SCENARIO];
     ck_assert_double_eq(row_of(night, "site", "occupancy")->mean, 0);
 }
 END_TEST
@@ -171,10 +171,10 @@ START_TEST(a_run_can_be_stopped_and_threads_change_nothing)
     ck_assert_near(reached, 0.5, 0.01);
 
     g_autoptr(Pool) pool = pool_create(3);
-    g_autoptr(Comparison) alone = run_on(twin, "{" RIDE "}]}", 1, NULL);
-    g_autoptr(Comparison) together = run_on(twin, "{" RIDE "}]}", 1, pool);
-    g_autoptr(cJSON) first = comparison_to_json(alone);
-    g_autoptr(cJSON) second = comparison_to_json(together);
+    g_autoptr(ScenarioResult) alone = run_on(twin, "{" RIDE "}]}", 1, NULL);
+    g_autoptr(ScenarioResult) together = run_on(twin, "{" RIDE "}]}", 1, pool);
+    g_autoptr(cJSON) first = scenario_result_to_json(alone);
+    g_autoptr(cJSON) second = scenario_result_to_json(together);
     ck_assert(cJSON_Compare(first, second, true));
 }
 END_TEST
@@ -229,29 +229,29 @@ END_TEST
 
 START_TEST(a_gate_lets_in_no_more_than_its_throughput_and_the_rest_wait)
 {
-    g_autoptr(Comparison) comparison = run_day(
+    g_autoptr(ScenarioResult) result = run_day(
         FAIR_WITH(", 'throughput_per_h': 600", "", ""),
         "{'demand': [{'factor': 0}], 'bursts': [{'gate': 'west', 'people': 600, 'end': '+1m'}]}");
-    const Estimate *half_hour = &comparison->series.items[1].cases[CASE_SCENARIO];
+    const Estimate *half_hour = &result->series.items[1].cases[CASE_SCENARIO];
     ck_assert_near(row_of(half_hour, "west", "entry_queue")->mean, 300, 2);
     ck_assert_near(row_of(half_hour, "west", "entry_wait_s")->mean, 1800, 15);
-    ck_assert_near(total(comparison, CASE_SCENARIO, "west", "entry_mean_wait_s"), 1770, 30);
-    ck_assert_near(total(comparison, CASE_SCENARIO, "west", "entries"), 600, 1);
+    ck_assert_near(total(result, CASE_SCENARIO, "west", "entry_mean_wait_s"), 1770, 30);
+    ck_assert_near(total(result, CASE_SCENARIO, "west", "entries"), 600, 1);
 }
 END_TEST
 
 START_TEST(a_full_place_turns_people_away_and_serves_what_its_capacity_allows)
 {
-    g_autoptr(Comparison) open = run_day(FAIR, "{}");
-    g_autoptr(Comparison) full = run_day(FAIR_WITH("", ", 'throughput_per_h': 40", ""), "{}");
+    g_autoptr(ScenarioResult) open = run_day(FAIR, "{}");
+    g_autoptr(ScenarioResult) full = run_day(FAIR_WITH("", ", 'throughput_per_h': 40", ""), "{}");
     ck_assert_double_gt(total(open, CASE_BASELINE, "a", "visits"), 1000);
     ck_assert_near(total(full, CASE_BASELINE, "a", "visits"), 9 * 40 - 20, 21);
     ck_assert_near(total(full, CASE_BASELINE, "a", "mean_wait_s"), 40 * MINUTE_S, 20 * MINUTE_S);
     ck_assert_double_gt(total(full, CASE_BASELINE, "b", "visits"),
                         total(open, CASE_BASELINE, "b", "visits"));
 
-    g_autoptr(Comparison) two = run_day(FAIR_WITH("", ", 'capacity': 2", ""), "{}");
-    g_autoptr(Comparison) four = run_day(FAIR_WITH("", ", 'capacity': 4", ""), "{}");
+    g_autoptr(ScenarioResult) two = run_day(FAIR_WITH("", ", 'capacity': 2", ""), "{}");
+    g_autoptr(ScenarioResult) four = run_day(FAIR_WITH("", ", 'capacity': 4", ""), "{}");
     ck_assert_near(total(four, CASE_BASELINE, "a", "visits") /
                        total(two, CASE_BASELINE, "a", "visits"),
                    2, 0.25);
@@ -264,23 +264,23 @@ START_TEST(waits_agree_with_queueing_theory)
     g_autoptr(Site) site =
         test_site("{'id': 's', 'places': [{'id': 'out', 'gate': true, 'arrivals_per_h': 10}]}");
     g_autoptr(Twin) twin = start_twin(site, NULL, OPENING);
-    g_autoptr(Comparison) comparison =
+    g_autoptr(ScenarioResult) result =
         run_on(twin,
                "{'places': [{'id': 'in', 'gate': true, 'arrivals_per_h': 216}], "
                "'paths': [{'from': 'in', 'to': 'out', 'length_m': 50, 'throughput_per_h': 360}]}",
                8, NULL);
-    ck_assert_near(total(comparison, CASE_SCENARIO, "in/out", "mean_wait_s"), 7.5, 0.8);
+    ck_assert_near(total(result, CASE_SCENARIO, "in/out", "mean_wait_s"), 7.5, 0.8);
 }
 END_TEST
 
 START_TEST(people_walk_when_a_ride_is_full_and_a_full_path_is_slow)
 {
-    g_autoptr(Comparison) ride = run_day(FAIR, "{" RIDE ", 'throughput_per_h': 10}]}");
+    g_autoptr(ScenarioResult) ride = run_day(FAIR, "{" RIDE ", 'throughput_per_h': 10}]}");
     ck_assert_near(total(ride, CASE_SCENARIO, "a/c", "riders"), 90, 15);
     ck_assert_double_lt(total(ride, CASE_SCENARIO, "a/c", "mean_wait_s"), 1200);
 
-    g_autoptr(Comparison) wide = run_day(FAIR, "{}");
-    g_autoptr(Comparison) narrow = run_day(FAIR_WITH("", "", ", 'capacity': 40"), "{}");
+    g_autoptr(ScenarioResult) wide = run_day(FAIR, "{}");
+    g_autoptr(ScenarioResult) narrow = run_day(FAIR_WITH("", "", ", 'capacity': 40"), "{}");
     ck_assert_double_gt(total(narrow, CASE_BASELINE, "site", "stay_s"),
                         1.03 * total(wide, CASE_BASELINE, "site", "stay_s"));
 }
@@ -309,13 +309,13 @@ START_TEST(agents_follow_the_choice_model_onto_a_ride_that_it_never_saw)
                  &error);
 
     g_autoptr(Twin) twin = start_twin(site, model, "2026-06-08T00:00:00Z");
-    g_autoptr(Comparison) comparison = run_on(twin, "{" SHUTTLE "}", 24, NULL);
+    g_autoptr(ScenarioResult) result = run_on(twin, "{" SHUTTLE "}", 24, NULL);
     for (ScenarioCase which = 0; which < CASE_CHANGE; which++) {
         double truth[PARK_PLACES] = {0};
         count_true_shares(which == CASE_BASELINE ? site : later, truth);
         for (size_t place = 1; place < PARK_PLACES; place++)
-            ck_assert_near(total(comparison, which, site->places.items[place].id, "visits") /
-                               total(comparison, which, "site", "visitors"),
+            ck_assert_near(total(result, which, site->places.items[place].id, "visits") /
+                               total(result, which, "site", "visitors"),
                            truth[place], 0.09);
     }
 }

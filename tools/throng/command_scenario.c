@@ -38,8 +38,8 @@ static bool show_progress(double share, G_GNUC_UNUSED void *context)
 }
 
 /* From midnight to midnight, or on to the end of a night's opening. */
-static Comparison *simulate_day(const TwinFlags *setup, const cJSON *scenario, int32_t day,
-                                double every_s, Error *error)
+static ScenarioResult *simulate_day(const TwinFlags *setup, const cJSON *scenario, int32_t day,
+                                    double every_s, Error *error)
 {
     const Calendar *calendar = &setup->site->calendar;
     double closes_s = calendar_day(calendar, day).hours.closes_s;
@@ -68,14 +68,14 @@ static bool compare(const TwinFlags *setup, const char *path, int32_t day, doubl
         return error_prefix(error, "%s", path);
     if (!setup->model)
         command_note("with no --model, visitors follow guesses from the site's attractions");
-    g_autoptr(Comparison) comparison = simulate_day(setup, scenario, day, every_s, error);
-    if (!comparison)
+    g_autoptr(ScenarioResult) result = simulate_day(setup, scenario, day, every_s, error);
+    if (!result)
         return false;
     puts("time,case,subject,quantity,mean,p05,p50,p95");
-    ARRAY_EACH (contrast, &comparison->series)
+    ARRAY_EACH (contrast, &result->series)
         print_contrast(contrast);
-    print_contrast(&comparison->totals);
-    return !html_path || scenario_report_write(html_path, scenario, comparison, error);
+    print_contrast(&result->totals);
+    return !html_path || scenario_report_write(html_path, scenario, result, error);
 }
 
 static bool check_flags(const ScenarioFlags *flags, int32_t *day, double *every_s, Error *error)

@@ -17,7 +17,7 @@ void markup_append(GString *page, const char *format, ...)
 }
 
 typedef struct {
-    const Comparison *comparison;
+    const ScenarioResult *result;
     size_t row;
     Showing showing;
     double top; /* the value at the top of the axis */
@@ -25,12 +25,12 @@ typedef struct {
 
 static const EstimateRow *row_at(const Chart *chart, ScenarioCase which, size_t time)
 {
-    return &chart->comparison->series.items[time].cases[which].rows.items[chart->row];
+    return &chart->result->series.items[time].cases[which].rows.items[chart->row];
 }
 
 static double time_at_s(const Chart *chart, size_t time)
 {
-    return chart->comparison->series.items[time].cases[0].time_s;
+    return chart->result->series.items[time].cases[0].time_s;
 }
 
 static double chart_x(const Chart *chart, double time_s)
@@ -104,10 +104,10 @@ static void draw_case(GString *page, const Chart *chart, ScenarioCase which)
     g_string_append(page, "'/>");
 }
 
-void figure_chart(GString *page, const Site *site, const Comparison *comparison, size_t row,
+void figure_chart(GString *page, const Site *site, const ScenarioResult *result, size_t row,
                   Showing showing)
 {
-    Chart chart = {comparison, row, showing, 1};
+    Chart chart = {result, row, showing, 1};
     markup_append(page, "<svg viewBox='0 0 %d %d' role='img'>", CHART_WIDTH, CHART_HEIGHT);
     draw_value_axis(page, &chart);
     draw_time_axis(page, site, &chart);

@@ -12,7 +12,7 @@ typedef struct {
 } Showing;
 
 /* One row of the series over time, in both cases. */
-void figure_chart(GString *page, const Site *site, const Comparison *comparison, size_t row,
+void figure_chart(GString *page, const Site *site, const ScenarioResult *result, size_t row,
                   Showing showing);
 
 /* Whether the site has the coordinates for a map. */

@@ -124,42 +124,42 @@ static void add_maps(GString *page, const Site *site, const Contrast *totals)
     g_string_append(page, "</div>\n");
 }
 
-static double fullest(const Comparison *comparison, size_t time, size_t row)
+static double fullest(const ScenarioResult *result, size_t time, size_t row)
 {
-    const Estimate *cases = comparison->series.items[time].cases;
+    const Estimate *cases = result->series.items[time].cases;
     return fmax(cases[CASE_BASELINE].rows.items[row].mean,
                 cases[CASE_SCENARIO].rows.items[row].mean);
 }
 
-static double peak_of(const Comparison *comparison, size_t row)
+static double peak_of(const ScenarioResult *result, size_t row)
 {
     double peak = 0;
-    for (size_t time = 0; time < comparison->series.count; time++)
-        peak = fmax(peak, fullest(comparison, time, row));
+    for (size_t time = 0; time < result->series.count; time++)
+        peak = fmax(peak, fullest(result, time, row));
     return peak;
 }
 
 /* Leaves out the empty hours at either end of the day. */
-static Showing find_busy_times(const Comparison *comparison)
+static Showing find_busy_times(const ScenarioResult *result)
 {
-    double few = peak_of(comparison, 0) / 200;
-    Showing showing = {0, comparison->series.count - 1};
-    while (showing.first + 1 < showing.last && fullest(comparison, showing.first + 1, 0) < few)
+    double few = peak_of(result, 0) / 200;
+    Showing showing = {0, result->series.count - 1};
+    while (showing.first + 1 < showing.last && fullest(result, showing.first + 1, 0) < few)
         showing.first++;
-    while (showing.first + 1 < showing.last && fullest(comparison, showing.last - 1, 0) < few)
+    while (showing.first + 1 < showing.last && fullest(result, showing.last - 1, 0) < few)
         showing.last--;
     return showing;
 }
 
 /* Of the series whose quantity ends so, and in which there ever is anyone. */
-static void add_charts(GString *page, const Site *site, const Comparison *comparison,
+static void add_charts(GString *page, const Site *site, const ScenarioResult *result,
                        const char *heading, const char *quantity)
 {
-    const Estimate *first = &comparison->series.items[0].cases[0];
+    const Estimate *first = &result->series.items[0].cases[0];
     g_autoptr(GString) charts = g_string_new(NULL);
     for (size_t index = 0, drawn = 0; index < first->rows.count && drawn < MOST_CHARTS; index++) {
         const EstimateRow *row = &first->rows.items[index];
-        if (!g_str_has_suffix(row->quantity, quantity) || peak_of(comparison, index) < 0.5)
+        if (!g_str_has_suffix(row->quantity, quantity) || peak_of(result, index) < 0.5)
             continue;
         markup_append(charts, "<figure><figcaption>%s",
                       row->kind == SUBJECT_SITE ? "Whole site" : "");
@@ -168,7 +168,7 @@ static void add_charts(GString *page, const Site *site, const Comparison *compar
                       g_str_has_prefix(row->quantity, "entry_")  ? ", to enter"
                       : g_str_has_prefix(row->quantity, "exit_") ? ", to leave"
                                                                  : "");
-        figure_chart(charts, site, comparison, index, find_busy_times(comparison));
+        figure_chart(charts, site, result, index, find_busy_times(result));
         g_string_append(charts, "</figure>\n");
         drawn++;
     }
@@ -199,19 +199,19 @@ static void add_heading(GString *page, const Site *site, const cJSON *scenario, 
                   name, name, site->name, day.text, about ? about : "");
 }
 
-bool scenario_report_write(const char *path, const cJSON *scenario, const Comparison *comparison,
+bool scenario_report_write(const char *path, const cJSON *scenario, const ScenarioResult *result,
                            Error *error)
 {
-    const Site *site = comparison->site;
+    const Site *site = result->site;
     g_autoptr(GString) page = g_string_new(NULL);
-    add_heading(page, site, scenario, comparison->series.items[0].cases[0].time_s);
-    size_t table = add_table(page, site, &comparison->totals, 0);
+    add_heading(page, site, scenario, result->series.items[0].cases[0].time_s);
+    size_t table = add_table(page, site, &result->totals, 0);
     if (figure_can_map(site))
-        add_maps(page, site, &comparison->totals);
-    add_charts(page, site, comparison, "People through the day", "occupancy");
-    add_charts(page, site, comparison, "People in queues", "queue");
+        add_maps(page, site, &result->totals);
+    add_charts(page, site, result, "People through the day", "occupancy");
+    add_charts(page, site, result, "People in queues", "queue");
     while (table < G_N_ELEMENTS(shown))
-        table = add_table(page, site, &comparison->totals, table);
+        table = add_table(page, site, &result->totals, table);
     g_autofree char *text = cJSON_Print(scenario);
     markup_append(page, "<h2>The scenario</h2><pre>%s</pre></html>\n", text);
     return file_write(path, page->str, page->len, error);

@@ -3,5 +3,5 @@
 
 #include "twin/scenario.h"
 
-bool scenario_report_write(const char *path, const cJSON *scenario, const Comparison *comparison,
+bool scenario_report_write(const char *path, const cJSON *scenario, const ScenarioResult *result,
                            Error *error);
