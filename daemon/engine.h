@@ -41,6 +41,9 @@ EngineOutcome engine_use_setup(Engine *engine, const Setup *setup, Error *error)
 EngineOutcome engine_set_in_service(Engine *engine, const char *sensor, bool in_service,
                                     Error *error);
 
+/* Makes a scenario hold for the live twin from now on; see scenario_apply. */
+EngineOutcome engine_apply_change(Engine *engine, const cJSON *scenario, Error *error);
+
 /* Replays the twin as if the head count with that id in the journal had never come. */
 EngineOutcome engine_withdraw_head_count(Engine *engine, int64_t reading, Error *error);
 

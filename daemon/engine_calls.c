@@ -2,7 +2,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "daemon/clock.h"
 #include "daemon/engine_state.h"
+#include "twin/scenario.h"
 
 typedef EngineOutcome Action(Engine *engine, void *argument, Error *error);
 
@@ -90,6 +92,32 @@ EngineOutcome engine_set_in_service(Engine *engine, const char *sensor, bool in_
     return call(engine, set_in_service, &event, error);
 }
 
+static bool has_estimate(const Engine *engine, Error *error)
+{
+    return (!isnan(twin_time_s(engine->player->twin)) && !engine->numbers_bad) ||
+           error_set(error, "the twin has no estimate yet");
+}
+
+static EngineOutcome apply_change(Engine *engine, void *argument, Error *error)
+{
+    /* The scenario's times count from the twin's, which must therefore be the present. */
+    Event to_now = {.kind = EVENT_STEP, .time_s = wall_clock_s()};
+    if (!has_estimate(engine, error) ||
+        (!engine->settings->data_clock && !engine_play(engine, &to_now, STORE_UNSYNCED, error)))
+        return ENGINE_FAILED;
+    g_autoptr(Twin) trial = twin_fork(engine->player->twin, NULL);
+    if (!scenario_apply(trial, argument, error))
+        return ENGINE_REFUSED;
+    g_auto(Event) event = {
+        .kind = EVENT_CHANGE, .time_s = NAN, .body = cJSON_PrintUnformatted(argument)};
+    return act(engine, &event, error);
+}
+
+EngineOutcome engine_apply_change(Engine *engine, const cJSON *scenario, Error *error)
+{
+    return call(engine, apply_change, (cJSON *)scenario, error);
+}
+
 static EngineOutcome withdraw_head_count(Engine *engine, void *argument, Error *error)
 {
     int64_t id = *(const int64_t *)argument;
@@ -113,11 +141,9 @@ EngineOutcome engine_withdraw_head_count(Engine *engine, int64_t reading, Error 
 
 static EngineOutcome make_fork(Engine *engine, void *argument, Error *error)
 {
-    const Twin *twin = presenter_twin(engine->presenter, engine->player);
-    if (isnan(twin_time_s(twin)) || engine->numbers_bad) {
-        error_format(error, "the twin has no estimate yet");
+    if (!has_estimate(engine, error))
         return ENGINE_FAILED;
-    }
+    const Twin *twin = presenter_twin(engine->presenter, engine->player);
     *(Fork *)argument = (Fork){twin_fork(twin, NULL), setup_ref(engine->player->setup)};
     return ENGINE_DONE;
 }

@@ -67,9 +67,10 @@ static void on_subscribed(int id, int outcome, void *context)
         return;
     }
     g_hash_table_remove(subscriber->requested, GINT_TO_POINTER(id));
-    if (g_hash_table_size(subscriber->requested) == 0 &&
-        status_clear(subscriber->status, TROUBLE_BROKER))
-        log_info("subscribed at %s", broker_name(subscriber->broker));
+    if (g_hash_table_size(subscriber->requested) == 0)
+        log_info("subscribed%s at %s",
+                 status_clear(subscriber->status, TROUBLE_BROKER) ? "" : " again",
+                 broker_name(subscriber->broker));
 }
 
 static bool remember_filters(Subscriber *subscriber, GStrv filters, Error *error)

@@ -93,6 +93,9 @@ struct SimKind {
 
     /* Optional. Rewrites the sections that the ensemble has improved while running. */
     void (*remember)(const Sim *sim, Model *model);
+
+    /* Optional. Just after start: puts about that many at each place, their sum that uncertain. */
+    void (*populate)(Sim *sim, const double *people, double total_spread);
 };
 
 /* The model that the site names. */

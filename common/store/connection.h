@@ -1,15 +1,17 @@
 /* The inside of a Store, for store.c, schema.c and sql.c alone. */
 #pragma once
 
+#include <pthread.h>
+
 #include "store/sql.h"
 
 struct Store {
     char *path;
     sqlite3 *database;
-    GHashTable *statements; /* by the address of their text */
-    GMutex writing;         /* held from store_begin to store_end */
-    Durability durability;  /* that the connection is set to */
-    int owner_lock;         /* a descriptor of the file, or -1 in a reader */
+    GHashTable *statements;  /* by the address of their text */
+    pthread_mutex_t writing; /* held from store_begin to store_end */
+    Durability durability;   /* that the connection is set to */
+    int owner_lock;          /* a descriptor of the file, or -1 in a reader */
 };
 
 /* Gives the connection's last error, and returns false. */

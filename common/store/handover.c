@@ -3,6 +3,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "twin/scenario.h"
+
+#define DEVIATIONS_IN_90_PERCENT 3.29
+
 static void add_model(cJSON *handover, const Twin *twin, const Model *model)
 {
     Model *learnt = model_create(twin_sim(twin)->site);
@@ -21,6 +25,7 @@ cJSON *handover_create(const Twin *twin, const Model *model)
     cJSON *handover = cJSON_CreateObject();
     handover_set_time(handover, twin_time_s(twin));
     add_model(handover, twin, model);
+    cJSON_AddItemToObject(handover, "changes", scenario_list_applied(twin));
 
     cJSON *out_of_service = cJSON_AddArrayToObject(handover, "out_of_service");
     for (uint32_t i = 0; i < site->sensors.count; i++)
@@ -33,38 +38,29 @@ cJSON *handover_create(const Twin *twin, const Model *model)
     ARRAY_EACH (row, &estimate.rows)
         if (row->kind == SUBJECT_PLACE && strcmp(row->quantity, "people") == 0)
             json_add_rounded(people, row->subject, row->mean);
+    if (estimate.rows.count)
+        json_add_rounded(handover, "spread",
+                         (estimate_p95(estimate.rows.items) - estimate_p05(estimate.rows.items)) /
+                             DEVIATIONS_IN_90_PERCENT);
     return handover;
 }
 
-static void add_head_count(Observations *counts, double time_s, uint32_t zone, double people)
+/* Places that are new to the site start empty. */
+static void populate(const cJSON *handover, Sim *sim)
 {
-    observations_add(
-        counts,
-        (Observation){.time_s = time_s, .sensor = SITE_NONE, .zone = zone, .value = people});
-}
-
-/* Adding up by place serves zones that are new, renamed or redrawn as well as those that stand. */
-static void count_heads(const cJSON *people, const Site *site, double time_s, Observations *counts)
-{
-    g_autofree double *at = g_new0(double, site->places.count);
-    double total = NAN;
+    g_autofree double *people = g_new0(double, sim->site->places.count);
+    bool any = false;
     const cJSON *item = NULL;
-    cJSON_ArrayForEach (item, people) {
-        uint32_t place = site_find_place(site, item->string);
+    cJSON_ArrayForEach (item, json_member(handover, "people")) {
+        uint32_t place = site_find_place(sim->site, item->string);
         if (place == SITE_NONE || !cJSON_IsNumber(item))
             continue;
-        at[place] = item->valuedouble;
-        total = fmax(total, 0) + at[place];
+        people[place] = item->valuedouble;
+        any = true;
     }
-    if (isnan(total))
-        return;
-    add_head_count(counts, time_s, SITE_NONE, total);
-    for (uint32_t zone = 0; zone < site->zones.count; zone++) {
-        double sum = 0;
-        ARRAY_EACH (place, &site->zones.items[zone].places)
-            sum += at[*place];
-        add_head_count(counts, time_s, zone, sum);
-    }
+    if (any && sim->kind->populate)
+        sim->kind->populate(sim, people,
+                            fmax(cJSON_GetNumberValue(json_member(handover, "spread")), 0));
 }
 
 void handover_apply(const cJSON *handover, Twin *twin)
@@ -79,9 +75,9 @@ void handover_apply(const cJSON *handover, Twin *twin)
     double time_s = cJSON_GetNumberValue(json_member(handover, "time_s"));
     if (isnan(time_s))
         return;
-    g_auto(Observations) counts = {0};
-    count_heads(json_member(handover, "people"), site, time_s, &counts);
-    twin_step(twin, time_s, counts.list.items, counts.list.count);
+    twin_step(twin, time_s, NULL, 0);
+    populate(handover, twin_sim(twin));
+    scenario_restore_applied(twin, json_member(handover, "changes"));
 }
 
 void handover_distrust(cJSON *handover, const cJSON *older)

@@ -6,7 +6,8 @@
  *     {"time_s": where the twin's clock stood, "last_reading": the newest that it had seen,
  *      "waiting": [readings that it had seen, but whose time had not come],
  *      "model": what it had learnt, as in a model file, "out_of_service": [sensors],
- *      "people": {place: the mean number there}}
+ *      "changes": the scenarios that were applied to it,
+ *      "people": {place: the mean number there}, "spread": the standard deviation of their sum}
  *
  * Any key may be missing.
  */
@@ -17,7 +18,8 @@
 /* `model` is what the twin was made from, or NULL. The keys about readings are the player's. */
 cJSON *handover_create(const Twin *twin, const Model *model);
 
-/* Brings a new twin to that time, with those people and sensors. `handover` may be NULL. */
+/* Brings a new twin to that time, with those people, sensors and changes. `handover` may be NULL.
+ */
 void handover_apply(const cJSON *handover, Twin *twin);
 
 /* For a twin whose numbers have gone bad: no people, and the model of `older`, which may be NULL.

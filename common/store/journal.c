@@ -85,6 +85,17 @@ bool journal_last_reading(Store *store, int64_t *id, double *arrival_s, Error *e
     return rows_finish(&rows, error);
 }
 
+bool journal_has_spans(Store *store, bool *spans, Error *error)
+{
+    int64_t found = 0;
+    bool read = sql_get_int(store,
+                            SQL("SELECT 1 FROM readings WHERE span_s > 0 OR kind IN (?, ?)",
+                                sql_int(READING_TOTAL), sql_int(READING_CROSSING)),
+                            &found, error);
+    *spans = found;
+    return read;
+}
+
 bool journal_check_head_count(Store *store, int64_t id, Error *error)
 {
     int64_t found = 0, settled = 0;

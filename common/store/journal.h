@@ -25,6 +25,9 @@ bool journal_visit_readings(Store *store, const Site *site, ReadingRange range, 
 /* The newest reading's id and when it arrived; 0 and NAN if there is none. */
 bool journal_last_reading(Store *store, int64_t *id, double *arrival_s, Error *error);
 
+/* Whether any count covers an interval of its own, rather than its sensor's. */
+bool journal_has_spans(Store *store, bool *spans, Error *error);
+
 /* Whether that reading is a head count, and the twin can be replayed from before it. */
 bool journal_check_head_count(Store *store, int64_t id, Error *error);
 
@@ -37,6 +40,7 @@ typedef enum {
     EVENT_SETUP = 1,
     EVENT_OUT_OF_SERVICE = 2,
     EVENT_IN_SERVICE = 3,
+    EVENT_CHANGE = 4, /* a scenario that has really happened */
 } EventKind;
 
 enum { EVENT_MAX_CRASHES = 2 }; /* an event that has crashed recovery this often is set aside */
@@ -46,7 +50,7 @@ typedef struct {
     EventKind kind;
     int64_t last_reading;
     double time_s; /* of a step */
-    char *body;    /* a setup's JSON, or a sensor's id */
+    char *body;    /* a setup's or a change's JSON, or a sensor's id */
     int crashes;
 } Event;
 

@@ -5,6 +5,7 @@
 
 #include "store/estimates.h"
 #include "store/handover.h"
+#include "twin/scenario.h"
 
 enum {
     /* How far ahead it reads, and so over how many readings it can put a backlog in order. */
@@ -197,11 +198,18 @@ static bool set_up(Player *player, const Event *event, Error *error)
     return prime_feed(player, error);
 }
 
-static void set_in_service(Player *player, const char *id, bool in_service)
+/* Each was checked before it was journalled. One that a later build refuses changes nothing. */
+static void act(Player *player, const Event *event)
 {
-    uint32_t sensor = id ? site_find_sensor(player->setup->site, id) : SITE_NONE;
+    if (event->kind == EVENT_CHANGE) {
+        Error refusal;
+        g_autoptr(cJSON) scenario = json_parse(event->body, strlen(event->body), &refusal);
+        scenario_apply(player->twin, scenario, &refusal);
+        return;
+    }
+    uint32_t sensor = site_find_sensor(player->setup->site, event->body);
     if (sensor != SITE_NONE)
-        health_set_in_service(twin_health(player->twin), sensor, in_service);
+        health_set_in_service(twin_health(player->twin), sensor, event->kind == EVENT_IN_SERVICE);
 }
 
 bool player_apply(Player *player, const Event *event, Error *error)
@@ -211,12 +219,13 @@ bool player_apply(Player *player, const Event *event, Error *error)
         return set_up(player, event, error);
     if (!take_through(player, event->last_reading, error))
         return false;
-    if (event->kind != EVENT_STEP)
-        set_in_service(player, event->body, event->kind == EVENT_IN_SERVICE);
-    else if (event->crashes >= EVENT_MAX_CRASHES)
+    bool set_aside = event->crashes >= EVENT_MAX_CRASHES;
+    if (event->kind == EVENT_STEP && set_aside)
         release_due(player, event->time_s, NULL);
-    else
+    else if (event->kind == EVENT_STEP)
         step(player, event->time_s);
+    else if (!set_aside)
+        act(player, event);
     return true;
 }
 

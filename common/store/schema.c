@@ -25,10 +25,10 @@ static const char *const migrations[] = {
 
     "CREATE TABLE events (\n"
     "  id INTEGER PRIMARY KEY AUTOINCREMENT,\n"
-    "  kind INTEGER NOT NULL, -- 0 a step, 1 a setup, 2 a sensor out of service, 3 back in\n"
+    "  kind INTEGER NOT NULL, -- 0 step, 1 setup, 2 out of service, 3 in service, 4 change\n"
     "  last_reading INTEGER NOT NULL,\n"
     "  time_s REAL,\n"
-    "  body TEXT, -- a setup's JSON, or a sensor's id\n"
+    "  body TEXT, -- a setup's or a change's JSON, or a sensor's id\n"
     "  crashes INTEGER NOT NULL DEFAULT 0);"
     "CREATE INDEX setups ON events (id) WHERE kind = 1;"
 

@@ -33,7 +33,7 @@ static Store *store_create(const char *path)
     store->path = g_strdup(path);
     store->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
     store->owner_lock = -1;
-    g_mutex_init(&store->writing);
+    pthread_mutex_init(&store->writing, NULL);
     return store;
 }
 
@@ -95,7 +95,7 @@ void store_close(Store *store)
     /* Last, since closing any descriptor of the file drops SQLite's own locks on it. */
     if (store->owner_lock >= 0)
         close(store->owner_lock);
-    g_mutex_clear(&store->writing);
+    pthread_mutex_destroy(&store->writing);
     g_free(store->path);
     g_free(store);
 }
@@ -117,10 +117,10 @@ static bool set_durability(Store *store, Durability durability, Error *error)
 
 bool store_begin(Store *store, Durability durability, Error *error)
 {
-    g_mutex_lock(&store->writing);
+    pthread_mutex_lock(&store->writing);
     if (set_durability(store, durability, error) && sql_run(store, SQL("BEGIN IMMEDIATE"), error))
         return true;
-    g_mutex_unlock(&store->writing);
+    pthread_mutex_unlock(&store->writing);
     return false;
 }
 
@@ -129,17 +129,17 @@ bool store_end(Store *store, bool succeeded, Error *error)
     bool committed = succeeded && sql_run(store, SQL("COMMIT"), error);
     if (!sqlite3_get_autocommit(store->database))
         sql_run(store, SQL("ROLLBACK"), &(Error){""});
-    g_mutex_unlock(&store->writing);
+    pthread_mutex_unlock(&store->writing);
     return committed;
 }
 
 bool store_empty_log(Store *store, Error *error)
 {
-    g_mutex_lock(&store->writing);
+    pthread_mutex_lock(&store->writing);
     bool emptied = sqlite3_wal_checkpoint_v2(store->database, NULL, SQLITE_CHECKPOINT_TRUNCATE,
                                              NULL, NULL) == SQLITE_OK ||
                    store_fail(store, error);
-    g_mutex_unlock(&store->writing);
+    pthread_mutex_unlock(&store->writing);
     return emptied;
 }
 

@@ -10,6 +10,9 @@
 #include "tools/throng/command.h"
 #include "tools/throng/estimate_table.h"
 
+/* Memory is bounded, so only a reading that came less than SORTED_AMONG late is put in order. */
+enum { SORTED_AMONG = 250000, MOST_HELD = 4 * SORTED_AMONG };
+
 typedef struct {
     double from_s, to_s;
 } Period;
@@ -57,31 +60,45 @@ static Site *site_of_all_time(Store *store, const Setup *newest, Error *error)
 }
 
 typedef struct {
+    const Site *site;
     Feed *feed;
     Period period;
-    Observations observations;
+    bool spans;
+    Observations held;
     double arrival_s;
-} Gatherer;
+} Exporter;
 
-static void gather(int64_t id, const Reading *reading, void *context)
+/* Writes the earliest of those held, and keeps that many for later ones to be sorted among. */
+static void write_all_but(Exporter *exporter, size_t kept)
+{
+    g_auto(Observations) all = exporter->held;
+    exporter->held = (Observations){0};
+    observations_sort(&all);
+    observations_drop_repeats(&all);
+    size_t written = 0;
+    for (size_t i = 0; i < all.list.count; i++) {
+        Observation each = all.list.items[i];
+        if (i + kept >= all.list.count)
+            observations_add(&exporter->held, each);
+        else if (each.time_s >= exporter->period.from_s && each.time_s <= exporter->period.to_s)
+            all.list.items[written++] = each;
+    }
+    all.list.count = written;
+    files_write_rows(stdout, exporter->site, exporter->spans, &all);
+}
+
+static void export_reading(int64_t id, const Reading *reading, void *context)
 {
     (void)id;
-    Gatherer *gatherer = context;
+    Exporter *exporter = context;
     if (!reading)
         return;
     Findings findings = {0};
-    feed_accept(gatherer->feed, reading, &gatherer->observations, &findings);
-    gatherer->arrival_s = fmax(gatherer->arrival_s, reading->arrival_s);
+    feed_accept(exporter->feed, reading, &exporter->held, &findings);
     ARRAY_CLEAR(&findings);
-}
-
-static void keep_period(Observations *observations, Period period)
-{
-    size_t kept = 0;
-    ARRAY_EACH (each, &observations->list)
-        if (each->time_s >= period.from_s && each->time_s <= period.to_s)
-            observations->list.items[kept++] = *each;
-    observations->list.count = kept;
+    exporter->arrival_s = fmax(exporter->arrival_s, reading->arrival_s);
+    if (exporter->held.list.count >= MOST_HELD)
+        write_all_but(exporter, SORTED_AMONG);
 }
 
 static bool export_observations(Store *store, const Setup *setup, Period period, Error *error)
@@ -89,17 +106,14 @@ static bool export_observations(Store *store, const Setup *setup, Period period,
     g_autoptr(Site) site = site_of_all_time(store, setup, error);
     FeedOptions options = {.data_clock = setup->data_clock, .every_reading = true};
     g_autoptr(Feed) feed = site ? feed_create(site, options, error) : NULL;
-    Gatherer gatherer = {.feed = feed, .period = period};
-    bool read = feed && journal_visit_readings(store, site, (ReadingRange){.last = INT64_MAX},
-                                               gather, &gatherer, error);
-    if (read) {
-        feed_advance(feed, gatherer.arrival_s + DAY_S, &gatherer.observations);
-        keep_period(&gatherer.observations, period);
-        observations_sort(&gatherer.observations);
-        observations_drop_repeats(&gatherer.observations);
-        files_write_all(stdout, site, &gatherer.observations);
-    }
-    observations_clear(&gatherer.observations);
+    Exporter exporter = {site, feed, .period = period};
+    if (!feed || !journal_has_spans(store, &exporter.spans, error))
+        return false;
+    files_write_heading(stdout, site, exporter.spans);
+    bool read = journal_visit_readings(store, site, (ReadingRange){.last = INT64_MAX},
+                                       export_reading, &exporter, error);
+    feed_advance(feed, exporter.arrival_s + DAY_S, &exporter.held);
+    write_all_but(&exporter, 0);
     return read;
 }
 

@@ -158,4 +158,5 @@ const SimKind venue_sim = {
     .sketch = venue_sketch,
     .fit = venue_fit,
     .remember = venue_remember,
+    .populate = venue_populate,
 };

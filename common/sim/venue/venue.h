@@ -102,6 +102,9 @@ double venue_from_row(const Sensor *sensor, double value);
 /* absorb.c */
 void venue_absorb(Sim *sim, const Blocks *blocks);
 
+/* populate.c */
+void venue_populate(Sim *sim, const double *people, double total_spread);
+
 /* widen.c */
 void venue_widen(Sim *sim, Blocks *blocks, const Indices *surprising_readings);
 

@@ -1,0 +1,161 @@
+/* The site, the model or the program itself changes, and the twin carries on. */
+#include <math.h>
+#include <signal.h>
+
+#include "tests/support/museum.h"
+
+#define MORNING "2026-06-15T10:00:00Z"
+#define TOTALS                                                                                     \
+    "'to': 'door', 'interval_s': 60, 'source': {'topic': 'gate/total', 'meaning': 'total', "       \
+    "'value': 'n', 'time': 't'}"
+
+/* A crowd several times the usual one, which a twin that started afresh would not guess. */
+static TestDaemon *crowded_daemon(const TestBroker *broker)
+{
+    TestDaemon *daemon = test_museum_daemon(broker, "--clock data");
+    g_autoptr(GString) rows = g_string_new("time,sensor,value\n");
+    for (int minute = 0; minute <= 20; minute++) {
+        TimeText time = time_format(test_time_s(MORNING) + minute * MINUTE_S);
+        g_string_append_printf(rows, "%s,in,40\n%s,out,10\n", time.text, time.text);
+    }
+    test_publish_file(broker, test_file("crowd.csv", rows->str));
+    test_await_messages(daemon, 42);
+    ck_assert_double_gt(test_zone_value(daemon, "site", "mean"), 500);
+    return daemon;
+}
+
+static void take_change(TestDaemon *daemon, bool by_restart)
+{
+    if (by_restart) {
+        test_daemon_stop(daemon);
+        test_daemon_start(daemon);
+        test_await_ready(daemon);
+    } else {
+        kill(daemon->process.pid, SIGHUP);
+        AWAIT(test_process_has_logged(&daemon->process, "throngd: reloaded"));
+    }
+}
+
+START_TEST(a_renamed_zone_keeps_its_people_and_its_history)
+{
+    g_autoptr(TestBroker) broker = test_broker(NULL);
+    g_autoptr(TestDaemon) daemon = crowded_daemon(broker);
+    double back = test_zone_value(daemon, "back", "mean"),
+           all = test_zone_value(daemon, "site", "mean");
+    AWAIT(test_retained_holds(broker, "throng/museum/zones/back", "mean"));
+    test_museum("'back'", "'rear'");
+    take_change(daemon, _i);
+    AWAIT(test_answers(daemon, "/v1/state", 200, "\"rear\""));
+    ck_assert_near(test_zone_value(daemon, "rear", "mean"), back, 0.1 * back);
+    ck_assert_near(test_zone_value(daemon, "site", "mean"), all, 0.1 * all);
+    AWAIT(test_retained_holds(broker, "throng/museum/zones/rear", "mean"));
+    g_auto(Outcome) history = test_throng("export --db %s estimates", daemon->database);
+    ck_assert_contains(history.out, "10:05:00Z,0,rear,");
+    ck_assert(!strstr(history.out, ",back,"));
+}
+END_TEST
+
+START_TEST(a_new_sensor_is_subscribed_to_and_an_old_one_is_still_exported)
+{
+    g_autoptr(TestBroker) broker = test_broker(NULL);
+    g_autoptr(TestDaemon) daemon = crowded_daemon(broker);
+    test_museum(
+        "{'id': 'out', 'kind': 'flow', 'from': 'door', 'to': 'outside',",
+        "{'id': 'eye', 'kind': 'occupancy', 'place': 'foyer', 'source': {'topic': 'eye/1'},");
+    take_change(daemon, _i);
+    AWAIT(test_process_has_logged(&daemon->process, _i ? "subscribed" : "subscribed again"));
+    test_publish(broker, "eye/1", "200");
+    AWAIT(test_answers(daemon, "/v1/sensors", 200, "\"last_value\":200"));
+    g_auto(Outcome) stored = test_throng("export --db %s observations", daemon->database);
+    ck_assert_contains(stored.out, "10:00:00Z,out,10\n");
+    ck_assert_contains(stored.out, "10:20:00Z,eye,200\n");
+}
+END_TEST
+
+static const char *const bad_edits[][3] = {
+    {"'zones'", "'zone'", "unknown key \"zone\""},
+    {"'id': 'museum'", "'id': 'zoo'", "id cannot change"},
+    {"'place': 'gallery',", "'place': 'gallery', 'source': {'preset': 'none'},", "none"},
+    {"'step_s': 60", "'step_s': 60, 'privacy': {'show': true}", "privacy: unknown key"},
+};
+
+START_TEST(a_bad_edit_leaves_the_running_site_as_it_was)
+{
+    g_autoptr(TestBroker) broker = test_broker(NULL);
+    g_autoptr(TestDaemon) daemon = crowded_daemon(broker);
+    double people = test_zone_value(daemon, "site", "mean");
+    for (size_t i = 0; i < G_N_ELEMENTS(bad_edits); i++) {
+        test_museum(bad_edits[i][0], bad_edits[i][1]);
+        kill(daemon->process.pid, SIGHUP);
+        AWAIT(test_process_has_logged(&daemon->process, bad_edits[i][2]));
+    }
+    test_museum(NULL, NULL);
+    take_change(daemon, false);
+    ck_assert_double_eq(test_metric(daemon, "setups_total"), 1);
+    ck_assert_double_eq(test_zone_value(daemon, "site", "mean"), people);
+}
+END_TEST
+
+static void upgrade(TestDaemon *daemon)
+{
+    test_daemon_stop(daemon);
+    test_sql(daemon->database, "UPDATE snapshots SET layout = 'of another release'");
+    test_daemon_start(daemon);
+    test_await_ready(daemon);
+    ck_assert_double_eq(test_metric(daemon, "setups_total"), 1);
+}
+
+static double setup_has_learnt(const TestDaemon *daemon)
+{
+    return test_sql(daemon->database, "SELECT length(body ->> '$.handover.model') > 200"
+                                      " FROM events WHERE kind = 1 ORDER BY id DESC LIMIT 1");
+}
+
+START_TEST(an_upgrade_keeps_the_people_and_what_was_learnt_until_a_new_model_is_given)
+{
+    g_autoptr(TestBroker) broker = test_broker(NULL);
+    g_autoptr(TestDaemon) daemon = crowded_daemon(broker);
+    double people = test_zone_value(daemon, "site", "mean");
+    upgrade(daemon);
+    ck_assert_near(test_zone_value(daemon, "site", "mean"), people, 0.1 * people);
+    ck_assert_double_eq(setup_has_learnt(daemon), 1);
+
+    g_auto(Outcome) fit =
+        test_throng("fit %s --counts %s --output %s", test_path("museum.json"),
+                    test_museum_readings(test_time_s(MORNING), 60), test_path("model"));
+    ck_assert_msg(fit.status == 0, "%s", fit.err);
+    g_autofree char *flags = daemon->flags;
+    daemon->flags = g_strconcat(flags, " --model ", test_path("model"), NULL);
+    take_change(daemon, true);
+    ck_assert(isnan(setup_has_learnt(daemon)));
+}
+END_TEST
+
+START_TEST(the_baseline_of_a_running_total_outlasts_a_crash_and_an_upgrade)
+{
+    test_museum("'to': 'door', 'interval_s': 60", TOTALS);
+    g_autoptr(TestBroker) broker = test_broker(NULL);
+    g_autoptr(TestDaemon) daemon = test_museum_daemon(broker, "--clock data");
+    test_publish(broker, "gate/total", "{'t': '2026-06-15T10:00:00Z', 'n': 500}");
+    test_publish(broker, "gate/total", "{'t': '2026-06-15T10:01:00Z', 'n': 510}");
+    test_await_messages(daemon, 2);
+    test_daemon_kill(daemon);
+    test_daemon_start(daemon);
+    test_publish(broker, "gate/total", "{'t': '2026-06-15T10:02:00Z', 'n': 517}");
+    AWAIT(test_answers(daemon, "/v1/sensors", 200, "\"last_value\":7,\"readings\":2,"));
+    upgrade(daemon);
+    test_publish(broker, "gate/total", "{'t': '2026-06-15T10:03:00Z', 'n': 526}");
+    AWAIT(test_answers(daemon, "/v1/sensors", 200, "\"last_value\":9,\"readings\":1,"));
+}
+END_TEST
+
+TEST_SUITE(changes, tests)
+{
+    tcase_add_loop_test(tests, a_renamed_zone_keeps_its_people_and_its_history, 0, 2);
+    tcase_add_loop_test(tests, a_new_sensor_is_subscribed_to_and_an_old_one_is_still_exported, 0,
+                        2);
+    tcase_add_test(tests, a_bad_edit_leaves_the_running_site_as_it_was);
+    tcase_add_test(tests,
+                   an_upgrade_keeps_the_people_and_what_was_learnt_until_a_new_model_is_given);
+    tcase_add_test(tests, the_baseline_of_a_running_total_outlasts_a_crash_and_an_upgrade);
+}
