@@ -222,7 +222,7 @@ START_TEST(a_crowd_that_staff_count_stays_until_vehicles_take_it)
     twin_step(twin, count.time_s, &count, 1);
     ck_assert_near(row_of(twin, SUBJECT_ZONE, "z", "occupancy").mean, 120, 12);
     twin_step(twin, count.time_s + BUS_HEADWAY_S, NULL, 0);
-    ck_assert_near(row_of(twin, SUBJECT_ZONE, "z", "occupancy").mean, 80, 15);
+    ck_assert_near(row_of(twin, SUBJECT_ZONE, "z", "occupancy").mean, 68, 15);
     twin_step(twin, eight_s() + 16 * HOUR_S, NULL, 0);
     ck_assert_near(row_of(twin, SUBJECT_SITE, "site", "occupancy").mean, 0, 0);
 }

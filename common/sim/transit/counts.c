@@ -92,9 +92,11 @@ bool counts_present_at_stops(Transit *transit, const Observation *count, Blocks 
     double variance = count_variance(count->value) + (arrivals || sensor->share != 1 ? mean : 0);
     if (!arrivals && count->value < mean)
         variance += pow(sensor->share * may_have_boarded(transit, links, count->time_s), 2);
-    loans_read_prediction(
-        blocks, predicted,
-        (BlockReading){.value = count->value, .variance = variance, .sensor = count->sensor});
+    loans_read_prediction(blocks, predicted,
+                          (BlockReading){.value = count->value,
+                                         .variance = variance,
+                                         .sensor = count->sensor,
+                                         .series = by_staff ? 0 : count->sensor + 1});
     link_site_demand(transit, blocks);
     ARRAY_EACH (link, links) {
         loans_link_stop(transit, blocks, *link);

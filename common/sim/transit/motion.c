@@ -4,6 +4,7 @@
 #include "sim/transit/parameters.h"
 
 #define PATIENCE_S 3600.0F     /* nobody waits at a stop for longer */
+#define GIVING_UP_SHARE 0.15   /* of those whom a full vehicle leaves behind */
 #define WELL_AHEAD_S 300.0F    /* of the timetable */
 #define START_SCATTER_S 60.0F  /* of single departures around their course's delay */
 #define LATE_START_S 90.0F     /* the mean further wait of a vehicle that is overdue */
@@ -239,6 +240,8 @@ static float exchange(const Way *way, Member *member, uint32_t stop, float *wait
     float boarding = CLAMP(floorf(doors->capacity) - (*load - alighting), 0, *waiting);
     *load += boarding - alighting;
     *waiting -= boarding;
+    if (*waiting > 0)
+        *waiting -= (float)random_round(random, GIVING_UP_SHARE * *waiting);
     member->rows[VEHICLE_SERVED] = (float)stop + 1;
     return doors_dwell_s(doors, boarding, alighting);
 }
