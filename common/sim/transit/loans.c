@@ -39,6 +39,14 @@ void loans_return(Transit *transit, const Blocks *blocks)
     g_hash_table_remove_all(transit->loan_blocks);
 }
 
+void loans_read_row(Transit *transit, Blocks *blocks, Loan loan, size_t row, BlockReading reading)
+{
+    uint32_t block = loans_lend(transit, blocks, loan);
+    reading.row = blocks->blocks.items[block].first_row + (uint32_t)row;
+    blocks_add_reading(blocks, reading);
+    blocks_link(blocks, block, 1);
+}
+
 void loans_read_prediction(Blocks *blocks, const float *predicted, BlockReading reading)
 {
     uint32_t block = add_block(blocks, predicted, 1);

@@ -12,6 +12,9 @@ uint32_t loans_lend(Transit *transit, Blocks *blocks, Loan loan);
 /* Copies all back, kept within what each kind of row can be. */
 void loans_return(Transit *transit, const Blocks *blocks);
 
+/* Lends, and adds a reading of one of the rows that is linked to that block alone. */
+void loans_read_row(Transit *transit, Blocks *blocks, Loan loan, size_t row, BlockReading reading);
+
 /* Adds a block with the members' predictions, and a reading of it that is linked to that alone. */
 void loans_read_prediction(Blocks *blocks, const float *predicted, BlockReading reading);
 

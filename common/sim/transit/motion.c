@@ -12,12 +12,11 @@
 #define SHORT_HALT_S 60.0      /* standing longer than this foretells more of it */
 #define FURTHER_HALT_SHARE 0.6 /* how much more, as a share of the excess */
 #define MOST_SCATTER 0.36F     /* the squared share of its time that a short link scatters by */
-#define MOST_HEADWAYS 2.5F
-#define UNPLANNED_SHARE 0.6F /* of boarders, whose number grows with the gap between vehicles */
+#define MOST_HEADWAYS 2.5F     /* a longer gap is more likely a hole in the data */
+#define UNPLANNED_SHARE 0.6F   /* of boarders, whose number grows with the gap between vehicles */
 
 /* What all members have in common on one link of a journey. */
 typedef struct {
-    uint32_t link;
     const LinkRecord *record;
     const float *usual_s, *now_s;
     float start_m, length_m, least_s;
@@ -28,7 +27,7 @@ typedef struct {
     float usual_dwell_s, foreseen_dwell_s, idle_s;
 } Leg;
 
-/* A vehicle's way from where its hindmost member is. */
+/* What moving one vehicle's members needs. */
 typedef struct {
     const Transit *transit;
     const Vehicle *vehicle;
@@ -95,7 +94,7 @@ static Leg leg_of(const Way *way, uint32_t stop, float ahead_s)
     float scatter_s = fminf(course_scatter_s(transit, journey->course), mean_s * MOST_SCATTER);
     float kept = expf(-mean_s / VEHICLE_DRIFT.time_s);
     return (Leg){
-        .link = link,
+
         .record = record,
         .usual_s = usual_s,
         .now_s = link_row(transit, link, LINK_NOW_S),
