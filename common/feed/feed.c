@@ -401,14 +401,7 @@ void feed_transfer(Feed *feed, Archive *archive)
 {
     ARCHIVE_VALUE(archive, feed->time_s);
     ARCHIVE_VALUE(archive, feed->swept_s);
-    size_t count = archive_count(archive, feed->site->sensors.count, sizeof(FeedStatus));
-    for (size_t i = 0; i < count; i++) {
-        g_autofree char *id = archive->loading ? NULL : g_strdup(feed->site->sensors.items[i].id);
-        archive_string(archive, &id);
-        uint32_t sensor = site_find_sensor(feed->site, id);
-        Channel removed = {0};
-        transfer_channel(feed, sensor == SITE_NONE ? &removed : &feed->channels[sensor], archive);
-        feed->track_count -= removed.tracks ? g_hash_table_size(removed.tracks) : 0;
-        channel_clear(&removed);
-    }
+    archive_expect(archive, feed->site->sensors.count);
+    for (size_t sensor = 0; sensor < feed->site->sensors.count; sensor++)
+        transfer_channel(feed, &feed->channels[sensor], archive);
 }

@@ -47,5 +47,5 @@ void feed_advance(Feed *feed, double time_s, Observations *observations);
 
 FeedStatus feed_status(const Feed *feed, uint32_t sensor);
 
-/* Loads into a new feed. State goes by sensor id, so it also carries over to an edited site. */
+/* Saves or loads the whole state. Loading needs a new feed of the same site. */
 void feed_transfer(Feed *feed, Archive *archive);

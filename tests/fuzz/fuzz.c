@@ -12,7 +12,7 @@
 #include "feed/files.h"
 #include "feed/preset.h"
 #include "site/import/import.h"
-#include "twin/twin.h"
+#include "twin/scenario.h"
 
 #define NOW_S 1777622400.0
 
@@ -250,6 +250,13 @@ static void fuzz_gtfs(const char *data, size_t size)
     twin_free(twin_create(town, NULL, (TwinOptions){.members = 4}, &error));
 }
 
+static void fuzz_scenario(const char *data, size_t size)
+{
+    g_autoptr(cJSON) scenario = json_parse(data, size, &error);
+    if (scenario)
+        scenario_check(site, scenario, NOW_S, &error);
+}
+
 #define TARGET(name)                                                                               \
     {                                                                                              \
 #name, fuzz_##name                                                                         \
@@ -260,7 +267,8 @@ static const struct {
     void (*run)(const char *data, size_t size);
 } targets[] = {TARGET(messages), TARGET(realtime),     TARGET(request), TARGET(preset),
                TARGET(time),     TARGET(observations), TARGET(visits),  TARGET(osm),
-               TARGET(geojson),  TARGET(site),         TARGET(model),   TARGET(gtfs)},
+               TARGET(geojson),  TARGET(site),         TARGET(model),   TARGET(gtfs),
+               TARGET(scenario)},
   *target;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)

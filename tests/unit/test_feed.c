@@ -368,24 +368,6 @@ START_TEST(the_repeated_hour_holds_two_bins)
     ck_assert_double_eq(rig_people(rig, "s"), 12);
 }
 
-START_TEST(state_follows_a_sensor_into_an_edited_site)
-{
-    g_autoptr(Rig) before =
-        rig_create("'sensors': [{'id': 'gone', 'kind': 'position'}, {'id': 's', "
-                   "'kind': 'footfall', 'place': 'a', 'source': " TOTAL "}]");
-    g_autoptr(Rig) after = rig_with_source("flow", TOTAL);
-    rig_send(before, "throng/t/in/gone", "{'track': 'p', 'x': 1, 'y': 2}");
-    send_total(before, 500);
-    g_autoptr(GByteArray) bytes = g_byte_array_new();
-    Archive archive = archive_for_saving(bytes);
-    feed_transfer(before->feed, &archive);
-    archive = archive_for_loading(bytes->data, bytes->len);
-    feed_transfer(after->feed, &archive);
-    rig_wait(after, 60);
-    send_total(after, 507);
-    ck_assert_double_eq(rig_people(after, "s"), 7);
-}
-
 START_TEST(the_data_clock_trusts_dates_and_an_export_keeps_every_reading)
 {
     g_autoptr(Rig) rig = rig_with_source("occupancy", "{'topic': 'd'}");
@@ -429,6 +411,5 @@ TEST_SUITE(feed, tests)
     tcase_add_test(tests, one_future_date_does_not_make_later_fixes_look_old);
     tcase_add_test(tests, a_source_can_go_by_arrival);
     tcase_add_loop_test(tests, the_repeated_hour_holds_two_bins, 0, 2);
-    tcase_add_test(tests, state_follows_a_sensor_into_an_edited_site);
     tcase_add_test(tests, the_data_clock_trusts_dates_and_an_export_keeps_every_reading);
 }

@@ -195,7 +195,7 @@ START_TEST(impossible_visits_are_refused)
     static const char *const cases[][2] = {
         {STOP("1", "hall", "11:00", "10:00"), "line 2: leave is before arrive"},
         {STOP("1", "moon", "10:00", "11:00"), "no place \"moon\""},
-        {STOP("", "hall", "10:00", "11:00"), "visitor is missing"},
+        {STOP("NaN", "hall", "10:00", "11:00"), "visitor is missing"},
     };
     g_auto(Visits) visits = {0};
     Error error;

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/number.h"
 #include "feed/files/reader.h"
 
 typedef struct {
@@ -30,7 +31,7 @@ static bool read_row(Table *table, Columns columns, GTimeZone *zone, Names *plac
     const char *visitor = table_text(table, columns.visitor);
     const char *place = table_text(table, columns.place);
     VisitStop stop = {.place = names_find(places, place)};
-    if (!*visitor)
+    if (number_is_missing(visitor))
         return table_fail(table, error, "the visitor is missing");
     if (stop.place == SITE_NONE)
         return table_fail(table, error, "the site has no place \"%.128s\"", place);
