@@ -1,70 +1,31 @@
 #include "daemon/bulletin.h"
 
-#include <math.h>
-#include <string.h>
+#include "daemon/clock.h"
+#include "sim/transit/publish.h"
+#include "site/geojson.h"
+#include "twin/scenario.h"
 
-enum { SKETCH_AGENTS = 2000 };
-
-void json_add_time(cJSON *object, const char *key, double time_s)
-{
-    if (isnan(time_s))
-        cJSON_AddNullToObject(object, key);
-    else
-        cJSON_AddStringToObject(object, key, time_format(time_s).text);
-}
+enum { SKETCH_AGENTS = 2000, VEHICLES_REST_RATIO = 5 };
+#define VEHICLES_FREE_S 0.05
 
 bool bulletin_has_estimate(const Bulletin *bulletin)
 {
     return bulletin && bulletin->estimate.rows.count > bulletin->setup->site->zones.count;
 }
 
-const EstimateRow *bulletin_occupancy(const Bulletin *bulletin, uint32_t zone)
-{
-    return &bulletin->estimate.rows.items[zone == SITE_NONE ? 0 : 1 + zone];
-}
-
-static cJSON *add_occupancy(cJSON *object, const Bulletin *bulletin, uint32_t zone)
-{
-    const Site *site = bulletin->setup->site;
-    Evidence evidence = bulletin->evidence[zone == SITE_NONE ? site->zones.count : zone];
-    json_add_spread(object, bulletin_occupancy(bulletin, zone));
-    json_add_rounded(object, "capacity",
-                     zone == SITE_NONE ? site->capacity : site->zones.items[zone].capacity);
-    cJSON_AddStringToObject(object, "evidence", evidence_kind_name(evidence.kind));
-    json_add_rounded(object, "evidence_age_s", evidence.age_s);
-    return object;
-}
-
 cJSON *bulletin_zone_json(const Bulletin *bulletin, uint32_t zone)
 {
-    const Site *site = bulletin->setup->site;
-    cJSON *json = cJSON_CreateObject();
-    cJSON_AddStringToObject(json, "id", zone == SITE_NONE ? "site" : site->zones.items[zone].id);
-    cJSON_AddStringToObject(json, "name",
-                            zone == SITE_NONE ? site->name : site->zones.items[zone].name);
-    return add_occupancy(json, bulletin, zone);
+    return figures_zone_json(bulletin->setup->site, zone, &bulletin->figures[zone_turn(zone)]);
 }
 
 static GBytes *print_state(const Bulletin *bulletin)
 {
-    const Site *site = bulletin->setup->site;
-    bool estimated = bulletin_has_estimate(bulletin);
-    g_autoptr(cJSON) state = cJSON_CreateObject();
-    cJSON_AddStringToObject(state, "site", site->id);
-    cJSON_AddStringToObject(state, "name", site->name);
-    json_add_time(state, "time", bulletin->estimate.time_s);
-    cJSON_AddBoolToObject(state, "provisional", bulletin->provisional);
-    cJSON_AddItemToObject(state, "occupancy",
-                          estimated ? add_occupancy(cJSON_CreateObject(), bulletin, SITE_NONE)
-                                    : cJSON_CreateNull());
-    cJSON *zones = cJSON_AddArrayToObject(state, "zones");
-    for (uint32_t zone = 0; estimated && zone < site->zones.count; zone++)
-        cJSON_AddItemToArray(zones, bulletin_zone_json(bulletin, zone));
-    cJSON *forecasts = cJSON_AddArrayToObject(state, "forecasts");
+    g_autoptr(cJSON) state = figures_state_json(bulletin->setup->site, bulletin->estimate.time_s,
+                                                bulletin->provisional, bulletin->figures);
+    cJSON *forecasts = cJSON_GetObjectItemCaseSensitive(state, "forecasts");
     ARRAY_EACH (forecast, &bulletin->forecasts)
         cJSON_AddItemToArray(forecasts, cJSON_CreateRaw((*forecast)->brief_json));
-    char *text = cJSON_PrintUnformatted(state);
-    return g_bytes_new_take(text, strlen(text));
+    return json_to_bytes(state);
 }
 
 static void gather_health(Bulletin *bulletin, const Health *health, const Feed *feed)
@@ -80,19 +41,86 @@ static void gather_health(Bulletin *bulletin, const Health *health, const Feed *
             (SensorReport){health_of_sensor(health, sensor), feed_status(feed, sensor)};
 }
 
+static void gather_figures(Bulletin *bulletin, const Bulletin *previous)
+{
+    const Site *site = bulletin->setup->site;
+    const Estimate *estimate = &bulletin->estimate;
+    bulletin->figures = g_new(Figures, site->zones.count + 1);
+    for (size_t turn = 0; turn <= site->zones.count; turn++) {
+        uint32_t zone = zone_in_turn(turn);
+        const EstimateRow *row = zone_occupancy(estimate, zone);
+        Trend trend = bulletin_has_estimate(previous) ? previous->figures[turn].trend : (Trend){0};
+        bulletin->figures[turn] = (Figures){row->mean,
+                                            estimate_p05(row),
+                                            estimate_p50(row),
+                                            estimate_p95(row),
+                                            bulletin->evidence[MIN(zone, site->zones.count)],
+                                            trend_follow(trend, estimate->time_s, row->mean),
+                                            zone_area_m2(site, zone, estimate)};
+    }
+}
+
+static GBytes *print_geojson(const Sim *sim)
+{
+    g_autoptr(cJSON) collection = site_to_geojson(sim->site);
+    g_autoptr(cJSON) network = sim_is_transit(sim) ? transit_network_geojson(sim) : NULL;
+    cJSON *features = cJSON_GetObjectItemCaseSensitive(collection, "features"), *feature = NULL;
+    cJSON_ArrayForEach (feature, json_member(network, "features")) {
+        cJSON *properties = cJSON_GetObjectItemCaseSensitive(feature, "properties");
+        cJSON_AddItemToObject(properties, "role",
+                              cJSON_DetachItemFromObjectCaseSensitive(properties, "kind"));
+        cJSON_AddItemReferenceToArray(features, feature);
+    }
+    if (network)
+        cJSON_DeleteItemFromObjectCaseSensitive(collection, "units");
+    return json_to_bytes(collection);
+}
+
+/* A large fleet's arrivals are costly, so in a stream of fixes they are made only now and then. */
+static Vehicles gather_vehicles(const Sim *sim, const Bulletin *previous)
+{
+    double began_s = steady_clock_s();
+    Vehicles last = previous ? previous->vehicles : (Vehicles){0};
+    if (last.cost_s > VEHICLES_FREE_S &&
+        began_s < last.made_s + VEHICLES_REST_RATIO * last.cost_s) {
+        g_bytes_ref(last.json);
+        g_bytes_ref(last.trip_updates);
+        return last;
+    }
+    g_auto(TransitNews) news = transit_news(sim);
+    GBytes *json = json_to_bytes(news.vehicles);
+    return (Vehicles){json, g_steal_pointer(&news.trip_updates), began_s,
+                      steady_clock_s() - began_s};
+}
+
+static void gather_estimated(Bulletin *bulletin, const Sim *sim, const Bulletin *previous)
+{
+    gather_figures(bulletin, previous);
+    if (sim->kind->sketch)
+        sim->kind->sketch(sim, SKETCH_AGENTS, &bulletin->sketch);
+    if (sim_is_transit(sim))
+        bulletin->vehicles = gather_vehicles(sim, previous);
+}
+
 Bulletin *bulletin_create(BulletinSources sources)
 {
+    const Setup *setup = sources.setup;
+    const Sim *sim = twin_sim(sources.twin);
+    const Bulletin *previous =
+        sources.previous && sources.previous->setup == setup ? sources.previous : NULL;
     Bulletin *bulletin = g_atomic_rc_box_new0(Bulletin);
-    bulletin->setup = setup_ref(sources.setup);
+    bulletin->setup = setup_ref(setup);
     bulletin->provisional = sources.provisional;
+    bulletin->informed = sources.informed;
     twin_estimate(sources.twin,
                   DETAIL_READINGS | DETAIL_INNER |
-                      (sources.setup->shows_tracks ? DETAIL_TRACKS : 0),
+                      (setup->tracks_people && setup->shows_tracks ? DETAIL_TRACKS : 0),
                   &bulletin->estimate);
     gather_health(bulletin, twin_health(sources.twin), sources.feed);
-    const Sim *sim = twin_sim(sources.twin);
-    if (sim->kind->sketch && bulletin_has_estimate(bulletin))
-        sim->kind->sketch(sim, SKETCH_AGENTS, &bulletin->sketch);
+    if (bulletin_has_estimate(bulletin))
+        gather_estimated(bulletin, sim, previous);
+    bulletin->changes = scenario_list_applied(sources.twin);
+    bulletin->geojson = previous ? g_bytes_ref(previous->geojson) : print_geojson(sim);
     ARRAY_EACH (forecast, sources.forecasts)
         ARRAY_PUSH(&bulletin->forecasts, forecast_ref(*forecast));
     bulletin->scores_json = g_strdup(sources.scores_json);
@@ -109,6 +137,11 @@ static void bulletin_clear(void *box)
 {
     Bulletin *bulletin = box;
     g_bytes_unref(bulletin->state_json);
+    g_bytes_unref(bulletin->geojson);
+    g_bytes_unref(bulletin->vehicles.json);
+    g_bytes_unref(bulletin->vehicles.trip_updates);
+    cJSON_Delete(bulletin->changes);
+    g_free(bulletin->figures);
     g_free(bulletin->scores_json);
     forecasts_clear(&bulletin->forecasts);
     ARRAY_CLEAR(&bulletin->sketch);

@@ -4,38 +4,47 @@
  */
 #pragma once
 
+#include "daemon/figures.h"
 #include "daemon/forecast.h"
-#include "feed/feed.h"
+#include "twin/situation.h"
 
+/* Of a transit site; otherwise all NULL. */
 typedef struct {
-    SensorHealth health;
-    FeedStatus feed;
-} SensorReport;
+    GBytes *json, *trip_updates;
+    double made_s; /* by the steady clock */
+    double cost_s;
+} Vehicles;
 
 typedef struct {
     Setup *setup;
     /*
-     * With every detail, except people's tracks unless the site shows them. It is empty, and its
-     * time is NAN, until the first reading has set a data clock.
+     * With every detail; but with tracks only if they are people's and the site shows them. It is
+     * empty, and its time is NAN, until the first reading has set a data clock.
      */
     Estimate estimate;
     /* It was run on ahead of the readings, and will be replaced if a backlog comes. */
     bool provisional;
+    bool informed;         /* the twin has had a reading, and is more than its first guess */
+    Figures *figures;      /* the site's, then each zone's; NULL without an estimate */
     Evidence *evidence;    /* by zone, and last for the whole site */
     SensorReport *sensors; /* by sensor */
     Sketch sketch;
     Forecasts forecasts;
     char *scores_json;  /* see scorecard_print */
     GBytes *state_json; /* the body of GET /v1/state, with a NUL after its end */
+    GBytes *geojson;
+    cJSON *changes; /* see scenario_list_applied */
+    Vehicles vehicles;
 } Bulletin;
 
 typedef struct {
     const Setup *setup;
     const Twin *twin;
     const Feed *feed;
-    bool provisional;
+    bool provisional, informed;
     const Forecasts *forecasts;
     const char *scores_json;
+    const Bulletin *previous; /* may be NULL */
 } BulletinSources;
 
 Bulletin *bulletin_create(BulletinSources sources);
@@ -46,10 +55,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bulletin, bulletin_unref)
 /* `bulletin` may be NULL. */
 bool bulletin_has_estimate(const Bulletin *bulletin);
 
-/* These need an estimate. `zone` may be SITE_NONE, for the whole site. */
-const EstimateRow *bulletin_occupancy(const Bulletin *bulletin, uint32_t zone);
-/* One flat object. */
+/* One flat object. It needs an estimate. `zone` may be SITE_NONE, for the whole site. */
 cJSON *bulletin_zone_json(const Bulletin *bulletin, uint32_t zone);
-
-/* Adds an RFC 3339 time, or null for NAN. */
-void json_add_time(cJSON *object, const char *key, double time_s);

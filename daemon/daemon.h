@@ -7,6 +7,7 @@
  *     keeper      writes snapshots, prunes and erases
  *     loop        libuv: HTTP, signals and timers; it answers from the newest bulletin
  *     publisher   MQTT out
+ *     desk        (alerts/desk.h) judges each bulletin, and hands alerts to a thread per webhook
  *
  * The loop never waits for the disk, the broker or the twin. A request that must is deferred to
  * libuv's workers (http.h).
@@ -28,6 +29,7 @@ typedef struct Daemon {
     Engine *engine;
     Subscriber *subscriber; /* NULL without a broker */
     Publisher *publisher;   /* NULL without a broker */
+    struct Desk *desk;
     struct Api *api;
     char *site_id;
 } Daemon;

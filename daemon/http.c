@@ -1,63 +1,61 @@
-#include "daemon/http.h"
-
 #include <errno.h>
-#include <microhttpd.h>
 #include <netdb.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
+#include "daemon/http_state.h"
+
 enum {
     SPARE_CONNECTIONS = 64, /* room for newcomers while the idlest are being closed */
     SWEEP_EVERY_MS = 1000,
-    STALLED_AFTER_S = 60, /* a client that stops reading its answer */
-    MAX_HELD_BYTES = 16 * HTTP_MAX_BODY_BYTES,
-    MAX_DEFERRED = 256,
+    STALLED_AFTER_S = 60, /* a client that stops reading altogether */
+    /* Of all clients together. */
+    MAX_BODY_BYTES = 16 * HTTP_MAX_BODY_BYTES,
+    MAX_ANSWER_BYTES = 128 << 20,
+    PEM_MAX_BYTES = 1 << 20,
 };
 
-struct Http {
-    uv_loop_t *loop;
-    struct MHD_Daemon *server;
-    uv_poll_t poll;
-    uv_timer_t timer;
-    Handler *handler;
-    void *context;
-    char *url;
-    GQueue awaited; /* Peers that owe a request, the longest first */
-    size_t peers, deferred, held_bytes, open_handles;
-    bool stopping;
-};
+#define TLS_PRIORITIES "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"
 
 typedef struct {
-    GList node; /* its data is set while it is among the awaited */
+    GList node;
+    GQueue *queue; /* that it is in, while we wait for it; otherwise NULL */
     int socket;
     uint64_t since_ms;
+    size_t answer_bytes;
 } Peer;
 
-typedef struct {
-    Request request; /* first, so that a Request is its Exchange */
-    Http *http;
-    struct MHD_Connection *connection;
-    unsigned status;
-    struct MHD_Response *response;
-    uv_work_t job;
-    Handler *work;
-} Exchange;
-
-static void await_request(Http *http, Peer *peer, bool awaited)
+static void move_peer(Http *http, Peer *peer, GQueue *queue)
 {
-    if (peer->node.data)
-        g_queue_unlink(&http->awaited, &peer->node);
-    peer->node.data = awaited ? peer : NULL;
-    peer->since_ms = uv_now(http->loop);
-    if (awaited)
-        g_queue_push_tail_link(&http->awaited, &peer->node);
+    if (peer->queue)
+        g_queue_unlink(peer->queue, &peer->node);
+    http->answer_bytes -= peer->answer_bytes;
+    *peer = (Peer){{.data = peer}, queue, peer->socket, .since_ms = uv_now(http->loop)};
+    if (queue)
+        g_queue_push_tail_link(queue, &peer->node);
 }
 
-static void hang_up_on_idlest(Http *http)
+static void hang_up(Http *http, Peer *peer)
 {
-    Peer *peer = http->awaited.head->data;
     shutdown(peer->socket, SHUT_RDWR);
-    await_request(http, peer, false);
+    move_peer(http, peer, NULL);
+}
+
+static void hang_up_on_late(Http *http, GQueue *queue, uint64_t within_s)
+{
+    for (Peer *peer; (peer = g_queue_peek_head(queue)) &&
+                     peer->since_ms + within_s * 1000 < uv_now(http->loop);)
+        hang_up(http, peer);
+}
+
+/* Slow readers give way before newcomers who have yet to ask. */
+static void make_room(Http *http)
+{
+    Peer *asking = g_queue_peek_head(&http->asking), *reading = g_queue_peek_head(&http->reading);
+    Peer *idlest = !asking || (reading && reading->since_ms < asking->since_ms) ? reading : asking;
+    if (idlest)
+        hang_up(http, idlest);
 }
 
 static Peer *peer_of(struct MHD_Connection *connection)
@@ -70,27 +68,25 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
 {
     Http *http = context;
     if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
-        await_request(http, *slot, false);
+        move_peer(http, *slot, NULL);
         g_free(*slot);
         http->peers--;
         return;
     }
-    if (++http->peers > HTTP_MAX_CONNECTIONS && http->awaited.head)
-        hang_up_on_idlest(http);
+    if (++http->peers > HTTP_MAX_CONNECTIONS)
+        make_room(http);
     Peer *peer = *slot = g_new0(Peer, 1);
     peer->socket =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-    await_request(http, peer, true);
+    move_peer(http, peer, &http->asking);
 }
 
 static void on_timer(uv_timer_t *timer);
 
 static void serve(Http *http)
 {
-    while (http->awaited.head &&
-           ((Peer *)http->awaited.head->data)->since_ms + HTTP_REQUEST_WITHIN_S * (uint64_t)1000 <
-               uv_now(http->loop))
-        hang_up_on_idlest(http);
+    hang_up_on_late(http, &http->asking, HTTP_REQUEST_WITHIN_S);
+    hang_up_on_late(http, &http->reading, HTTP_ANSWER_WITHIN_S);
     MHD_run(http->server);
     MHD_UNSIGNED_LONG_LONG timeout_ms = SWEEP_EVERY_MS;
     MHD_get_timeout(http->server, &timeout_ms);
@@ -109,29 +105,53 @@ static void on_readable(uv_poll_t *poll, int status, int events)
     serve(poll->data);
 }
 
-static Exchange *begin_exchange(Http *http, struct MHD_Connection *connection, const char *method,
-                                const char *path)
+void http_serve_soon(Http *http)
 {
-    Exchange *exchange = g_new(Exchange, 1);
-    *exchange = (Exchange){
-        {method, path, g_byte_array_new(), http->context}, http, .connection = connection};
-    const char *length = request_header(&exchange->request, MHD_HTTP_HEADER_CONTENT_LENGTH);
-    if (length && g_ascii_strtoull(length, NULL, 10) > HTTP_MAX_BODY_BYTES)
-        request_refuse(&exchange->request, MHD_HTTP_CONTENT_TOO_LARGE,
+    uv_timer_start(&http->timer, on_timer, 0, 0);
+}
+
+static enum MHD_Result send_answer(Exchange *exchange)
+{
+    Http *http = exchange->http;
+    Peer *peer = peer_of(exchange->connection);
+    while (http->reading.head && http->answer_bytes + exchange->answer_bytes > MAX_ANSWER_BYTES)
+        hang_up(http, http->reading.head->data);
+    move_peer(http, peer, exchange->source ? NULL : &http->reading);
+    http->answer_bytes += peer->answer_bytes = exchange->answer_bytes;
+    return MHD_queue_response(exchange->connection, exchange->status, exchange->response);
+}
+
+/* Any other refusal waits for the body, since a client that is cut off may never read it. */
+static enum MHD_Result take_headers(Exchange *exchange)
+{
+    Request *request = &exchange->request;
+    const char *length = request_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    if (length && g_ascii_strtoull(length, NULL, 10) > HTTP_MAX_BODY_BYTES) {
+        request_refuse(request, MHD_HTTP_CONTENT_TOO_LARGE,
                        "the body is larger than the limit of %d bytes", HTTP_MAX_BODY_BYTES);
-    return exchange;
+        return send_answer(exchange);
+    }
+    exchange->http->options.screen(request);
+    return MHD_YES;
 }
 
 /* No answer can be given in the middle of a body, so one that grows too large is cut off. */
-static bool take_body(Exchange *exchange, const char *bytes, size_t *size)
+static enum MHD_Result take_body(Exchange *exchange, const char *bytes, size_t *size)
 {
-    GByteArray *body = exchange->request.body;
-    if (body->len + *size > HTTP_MAX_BODY_BYTES || exchange->http->held_bytes > MAX_HELD_BYTES)
-        return false;
-    g_byte_array_append(body, (const guint8 *)bytes, (guint)*size);
-    exchange->http->held_bytes += *size;
+    Http *http = exchange->http;
+    if ((exchange->received_bytes += *size) > HTTP_MAX_BODY_BYTES)
+        return MHD_NO;
+    if (!exchange->response && http->body_bytes > MAX_BODY_BYTES)
+        request_refuse(&exchange->request, MHD_HTTP_SERVICE_UNAVAILABLE,
+                       "too busy; try again shortly");
+    /* A reader, who may be anyone on this machine, has no use for a body. */
+    if (!exchange->response &&
+        !g_strv_contains(JSON_KEYS("GET", "HEAD"), exchange->request.method)) {
+        g_byte_array_append(exchange->request.body, (const guint8 *)bytes, (guint)*size);
+        http->body_bytes += *size;
+    }
     *size = 0;
-    return true;
+    return MHD_YES;
 }
 
 /* Called once for the headers, once for each piece of the body, and then until it is answered. */
@@ -143,17 +163,22 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     Http *http = context;
     Exchange *exchange = *slot;
     if (!exchange) {
-        exchange = *slot = begin_exchange(http, connection, method, path);
-    } else if (*size) {
-        return take_body(exchange, bytes, size) ? MHD_YES : MHD_NO;
-    } else if (!exchange->response) {
-        await_request(http, peer_of(connection), false);
-        http->handler(&exchange->request);
+        exchange = *slot = g_new0(Exchange, 1);
+        exchange->request =
+            (Request){method, path, g_byte_array_new(), .context = http->options.context};
+        exchange->http = http;
+        exchange->connection = connection;
+        return take_headers(exchange);
+    }
+    if (*size)
+        return take_body(exchange, bytes, size);
+    if (!exchange->response) {
+        move_peer(http, peer_of(connection), NULL);
+        http->options.handler(&exchange->request);
         if (exchange->work)
             return MHD_YES;
     }
-    return exchange->response ? MHD_queue_response(connection, exchange->status, exchange->response)
-                              : MHD_YES;
+    return send_answer(exchange);
 }
 
 static void on_completed(void *context, struct MHD_Connection *connection, void **slot,
@@ -161,18 +186,21 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
 {
     (void)reason;
     Http *http = context;
-    Exchange *exchange = *slot;
-    await_request(http, peer_of(connection), true);
+    Exchange *exchange = g_steal_pointer(slot);
+    move_peer(http, peer_of(connection), &http->asking);
     if (!exchange)
         return;
-    http->held_bytes -= exchange->request.body->len;
+    if (exchange->source)
+        g_queue_remove(&http->streams, exchange);
+    http->body_bytes -= exchange->request.body->len;
     g_byte_array_unref(exchange->request.body);
+    g_bytes_unref(exchange->piece);
     MHD_destroy_response(exchange->response);
+    g_free(exchange->request.notes);
     g_free(exchange);
-    *slot = NULL;
 }
 
-static char *url_of(int socket)
+static char *url_of(int socket, const char *scheme)
 {
     struct sockaddr_storage address = {0};
     socklen_t size = sizeof address;
@@ -180,8 +208,8 @@ static char *url_of(int socket)
     getsockname(socket, (struct sockaddr *)&address, &size);
     getnameinfo((struct sockaddr *)&address, size, host, sizeof host, port, sizeof port,
                 NI_NUMERICHOST | NI_NUMERICSERV);
-    return g_strdup_printf(address.ss_family == AF_INET6 ? "http://[%s]:%s" : "http://%s:%s", host,
-                           port);
+    return g_strdup_printf(address.ss_family == AF_INET6 ? "%s://[%s]:%s" : "%s://%s:%s", scheme,
+                           host, port);
 }
 
 static int listen_at(const struct sockaddr *address, Error *error)
@@ -199,30 +227,65 @@ static int listen_at(const struct sockaddr *address, Error *error)
     return -1;
 }
 
-Http *http_start(uv_loop_t *loop, const struct sockaddr *address, Handler *handler, void *context,
-                 Error *error)
+/* Leaves `*text` NULL if `path` is. */
+static bool read_pem(const char *path, char **text, Error *error)
 {
-    int listener = listen_at(address, error);
+    g_autoptr(GBytes) bytes = path ? file_read(path, PEM_MAX_BYTES, error) : NULL;
+    if (bytes)
+        *text = g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    return bytes || !path;
+}
+
+/* Returns the listening socket, which the server now owns, or -1. */
+static int start_server(Http *http, Error *error)
+{
+    const HttpOptions *options = &http->options;
+    g_autofree char *certificate = NULL;
+    g_autofree char *key = NULL;
+    if (!read_pem(options->certificate_path, &certificate, error) ||
+        !read_pem(options->key_path, &key, error))
+        return -1;
+    int listener = listen_at(options->address, error);
     if (listener < 0)
-        return NULL;
-    Http *http = g_new(Http, 1);
-    *http = (Http){loop, .handler = handler, .context = context, .open_handles = 2};
+        return -1;
+    struct MHD_OptionItem tls[] = {
+        {certificate ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, certificate},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, key},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, (char *)TLS_PRIORITIES},
+        {MHD_OPTION_END, 0, NULL},
+    };
     /* clang-format off */
     http->server = MHD_start_daemon(
-        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, http,
+        MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (certificate ? MHD_USE_TLS : 0),
+        0, NULL, NULL, on_request, http,
         MHD_OPTION_LISTEN_SOCKET, listener,
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, http,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, http,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)(HTTP_MAX_CONNECTIONS + SPARE_CONNECTIONS),
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)STALLED_AFTER_S,
+        MHD_OPTION_ARRAY, tls,
         MHD_OPTION_END);
     /* clang-format on */
-    if (!http->server) {
+    if (http->server)
+        return listener;
+    if (certificate)
+        error_format(error, "%s and %s are not a PEM certificate and its unencrypted key",
+                     options->certificate_path, options->key_path);
+    else
         error_format(error, "the HTTP server could not start");
+    return -1;
+}
+
+Http *http_start(uv_loop_t *loop, HttpOptions options, Error *error)
+{
+    Http *http = g_new(Http, 1);
+    *http = (Http){loop, options, .open_handles = 2};
+    int listener = start_server(http, error);
+    if (listener < 0) {
         g_free(http);
         return NULL;
     }
-    http->url = url_of(listener);
+    http->url = url_of(listener, options.certificate_path ? "https" : "http");
     uv_poll_init(loop, &http->poll,
                  MHD_get_daemon_info(http->server, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
     uv_timer_init(loop, &http->timer);
@@ -241,10 +304,11 @@ static void on_closed(uv_handle_t *handle)
     g_free(http);
 }
 
-static void close_if_drained(Http *http)
+void http_close_if_drained(Http *http)
 {
-    if (!http->stopping || http->deferred)
+    if (!http->stopping || http->working[LANE_WRITES] || http->working[LANE_QUERIES])
         return;
+    serve(http); /* for the last answers */
     uv_close((uv_handle_t *)&http->poll, on_closed);
     uv_close((uv_handle_t *)&http->timer, on_closed);
 }
@@ -252,7 +316,8 @@ static void close_if_drained(Http *http)
 void http_stop(Http *http)
 {
     http->stopping = true;
-    close_if_drained(http);
+    http_wake_streams(http);
+    http_close_if_drained(http);
 }
 
 const char *http_url(const Http *http)
@@ -260,93 +325,7 @@ const char *http_url(const Http *http)
     return http->url;
 }
 
-const char *request_query(const Request *request, const char *key)
+size_t http_connections(const Http *http)
 {
-    return MHD_lookup_connection_value(((const Exchange *)request)->connection,
-                                       MHD_GET_ARGUMENT_KIND, key);
-}
-
-const char *request_header(const Request *request, const char *name)
-{
-    return MHD_lookup_connection_value(((const Exchange *)request)->connection, MHD_HEADER_KIND,
-                                       name);
-}
-
-static void release_bytes(void *bytes)
-{
-    g_bytes_unref(bytes);
-}
-
-void request_answer(Request *request, unsigned status, const char *type, GBytes *body)
-{
-    Exchange *exchange = (Exchange *)request;
-    exchange->status = status;
-    exchange->response = MHD_create_response_from_buffer_with_free_callback_cls(
-        g_bytes_get_size(body), (void *)g_bytes_get_data(body, NULL), release_bytes,
-        g_bytes_ref(body));
-    request_add_header(request, MHD_HTTP_HEADER_CONTENT_TYPE, type);
-    request_add_header(request, MHD_HTTP_HEADER_X_CONTENT_TYPE_OPTIONS, "nosniff");
-}
-
-void request_answer_text(Request *request, unsigned status, const char *type, char *text)
-{
-    g_autoptr(GBytes) body = g_bytes_new_take(text, strlen(text));
-    request_answer(request, status, type, body);
-}
-
-void request_answer_json(Request *request, unsigned status, const cJSON *json)
-{
-    request_answer_text(request, status, "application/json", cJSON_PrintUnformatted(json));
-}
-
-void request_refuse(Request *request, unsigned status, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autofree char *detail = g_utf8_make_valid(text, -1);
-    g_autoptr(cJSON) problem = cJSON_CreateObject();
-    cJSON_AddStringToObject(problem, "title", MHD_get_reason_phrase_for(status));
-    cJSON_AddNumberToObject(problem, "status", status);
-    cJSON_AddStringToObject(problem, "detail", detail);
-    request_answer_text(request, status, "application/problem+json",
-                        cJSON_PrintUnformatted(problem));
-}
-
-void request_add_header(Request *request, const char *name, const char *value)
-{
-    MHD_add_response_header(((Exchange *)request)->response, name, value);
-}
-
-static void do_work(uv_work_t *job)
-{
-    Exchange *exchange = job->data;
-    exchange->work(&exchange->request);
-}
-
-static void after_work(uv_work_t *job, int status)
-{
-    (void)status;
-    Exchange *exchange = job->data;
-    Http *http = exchange->http;
-    MHD_resume_connection(exchange->connection);
-    serve(http);
-    http->deferred--;
-    close_if_drained(http);
-}
-
-void request_defer(Request *request, Handler *work)
-{
-    Exchange *exchange = (Exchange *)request;
-    Http *http = exchange->http;
-    if (http->stopping || http->deferred >= MAX_DEFERRED) {
-        request_refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "too busy; try again shortly");
-        return;
-    }
-    http->deferred++;
-    exchange->work = work;
-    exchange->job.data = exchange;
-    MHD_suspend_connection(exchange->connection);
-    uv_queue_work(http->loop, &exchange->job, do_work, after_work);
+    return http->peers;
 }

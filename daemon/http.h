@@ -10,8 +10,10 @@
 
 enum {
     HTTP_MAX_CONNECTIONS = 4096, /* past this, the one that has been idle longest is closed */
+    HTTP_MAX_STREAMS = 1000,
     HTTP_MAX_BODY_BYTES = 4 << 20,
     HTTP_REQUEST_WITHIN_S = 30, /* from the last answer on a connection to a whole new request */
+    HTTP_ANSWER_WITHIN_S = 300, /* for the client to read it */
 };
 
 typedef struct Http Http;
@@ -20,13 +22,20 @@ typedef struct {
     const char *method, *path; /* the path is unescaped, and has no query */
     GByteArray *body;
     void *context; /* that http_start was given */
+    void *notes;   /* the handlers' own; g_free frees it at the end */
 } Request;
 
-/* Before it returns, a handler must answer or defer. */
 typedef void Handler(Request *request);
 
-Http *http_start(uv_loop_t *loop, const struct sockaddr *address, Handler *handler, void *context,
-                 Error *error);
+typedef struct {
+    const struct sockaddr *address;
+    const char *certificate_path, *key_path; /* both NULL for plain HTTP */
+    Handler *screen;  /* sees the headers, and may refuse; the body is then not kept */
+    Handler *handler; /* before it returns, it must answer or defer */
+    void *context;
+} HttpOptions;
+
+Http *http_start(uv_loop_t *loop, HttpOptions options, Error *error);
 
 /* Takes no more requests. It frees itself as the loop runs out, once deferred work has ended. */
 void http_stop(Http *http);
@@ -34,19 +43,38 @@ void http_stop(Http *http);
 /* Such as http://127.0.0.1:8080, with the port that was really given. */
 const char *http_url(const Http *http);
 
+size_t http_connections(const Http *http);
+
 /* NULL if it is not there. */
 const char *request_query(const Request *request, const char *key);
 const char *request_header(const Request *request, const char *name);
+/* The first key of the query that is not among `known`, which ends in NULL; or NULL. */
+const char *request_stray_query(const Request *request, const char *const *known);
 
 /* `body` is referenced, not copied. */
 void request_answer(Request *request, unsigned status, const char *type, GBytes *body);
 /* Takes `text` over. */
 void request_answer_text(Request *request, unsigned status, const char *type, char *text);
 void request_answer_json(Request *request, unsigned status, const cJSON *json);
+/* 204. */
+void request_answer_done(Request *request);
 /* application/problem+json. */
 void request_refuse(Request *request, unsigned status, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
 /* After the answer. */
 void request_add_header(Request *request, const char *name, const char *value);
+unsigned request_status(const Request *request);
 
-/* Has `work` answer on one of libuv's workers, where it may wait for the disk or the twin. */
-void request_defer(Request *request, Handler *work);
+/* Each has its own share of libuv's workers, so that long queries never hold up a write. */
+typedef enum { LANE_WRITES, LANE_QUERIES, LANES } Lane;
+
+/* Has `work` answer on a worker, where it may wait for the disk or the twin. */
+void request_defer(Request *request, Lane lane, Handler *work);
+
+/* Gives the next piece of a stream; NULL if there is none yet, or once it has set `*ended`. */
+typedef GBytes *StreamSource(Request *request, bool *ended);
+
+/* Answers without end, as fast as the client reads. For the loop's thread. */
+void request_stream(Request *request, const char *type, StreamSource *source);
+/* Asks the sources that had nothing again. */
+void http_wake_streams(Http *http);

@@ -1,11 +1,14 @@
 /* throngd: starts the parts in daemon.h, passes news between them, and stops them. */
 #include <cblas.h>
+#include <curl/curl.h>
 #include <locale.h>
 #include <sodium.h>
 #include <sys/resource.h>
 #include <systemd/sd-daemon.h>
 
+#include "daemon/alerts/desk.h"
 #include "daemon/api/api.h"
+#include "daemon/discovery.h"
 
 enum { EXIT_WRONG_CALL = 2, WATCHDOG_EVERY_MS = 1000 };
 
@@ -50,6 +53,8 @@ static void on_news(uv_async_t *news)
     g_autoptr(Bulletin) old = process->bulletin;
     process->bulletin = engine_bulletin(daemon->engine);
     if (process->bulletin != old) {
+        if (!old || old->setup != process->bulletin->setup)
+            discovery_announce(daemon, old ? old->setup : NULL, process->bulletin->setup);
         publisher_show(daemon->publisher, process->bulletin);
         api_show(daemon->api, process->bulletin);
     }
@@ -164,11 +169,14 @@ static bool start(Daemon *daemon, Error *error)
         !(daemon->intake = intake_create(settings, setup, daemon->store, status, wake_engine,
                                          daemon->engine, error)))
         return false;
+    if (settings->broker)
+        daemon->publisher = publisher_start(settings->broker, daemon->site_id);
+    if (!(daemon->desk = desk_start(daemon, setup, error)))
+        return false;
     if (!settings->broker) {
         log_info("no broker is set, so readings can come only by HTTP");
         return true;
     }
-    daemon->publisher = publisher_start(settings->broker, daemon->site_id);
     daemon->subscriber =
         subscriber_start(settings, daemon->site_id, daemon->intake, daemon->store, status, error);
     return daemon->subscriber;
@@ -184,6 +192,7 @@ static void close_handle(uv_handle_t *handle, void *context)
 static void finish(Process *process)
 {
     Daemon *daemon = &process->daemon;
+    desk_stop(daemon->desk);
     subscriber_stop(daemon->subscriber);
     engine_stop(daemon->engine);
     publisher_stop(daemon->publisher);
@@ -207,8 +216,8 @@ static void prepare_process(void)
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    if (sodium_init() < 0)
-        g_error("libsodium could not start");
+    if (sodium_init() < 0 || curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
+        g_error("libsodium or libcurl could not start");
 }
 
 int main(int argc, char **argv)

@@ -109,8 +109,10 @@ void presenter_show(Presenter *presenter, const Player *player, double time_s)
                                           .twin = presenter_twin(presenter, player),
                                           .feed = player->feed,
                                           .provisional = presenter->ahead,
+                                          .informed = player->last_reading > 0,
                                           .forecasts = &presenter->forecasts,
-                                          .scores_json = scores});
+                                          .scores_json = scores,
+                                          .previous = presenter->bulletin});
     g_autoptr(Bulletin) old = presenter->bulletin;
     pthread_mutex_lock(&presenter->lock);
     presenter->bulletin = bulletin;

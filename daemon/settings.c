@@ -9,6 +9,7 @@
 #include "feed/decoder.h"
 #include "feed/feed.h"
 #include "filter/filter.h"
+#include "twin/alert_rules.h"
 
 enum { MAX_THREADS = 1024, MAX_HORIZONS = 32, MAX_HORIZON_S = 7 * DAY_S };
 
@@ -22,7 +23,8 @@ typedef struct SettingTexts {
     char *db, *keep_readings, *keep_fixes;
     BrokerOptions broker;
     char *client_id;
-    char *listen;
+    char *listen, *tokens, *https_cert, *https_key;
+    char *webhooks, *home_assistant;
     GPtrArray *filled; /* the addresses of those above, for freeing */
 } SettingTexts;
 
@@ -90,6 +92,16 @@ static SettingsOutcome read_texts(SettingTexts *texts, char **words, Error *erro
     };
     const GOptionEntry http[] = {
         TEXT("listen", listen, "HOST:PORT", "Where to serve HTTP (default " DEFAULT_LISTEN ")"),
+        PATH("tokens", tokens,
+             "What `throng token` keeps (default: the database's name + .tokens)"),
+        PATH("https-cert", https_cert, "Serve HTTPS, with this certificate chain"),
+        PATH("https-key", https_key, "That certificate's key"),
+        {0},
+    };
+    const GOptionEntry notify[] = {
+        PATH("webhooks", webhooks, "URLs to post alerts to, one a line"),
+        TEXT("home-assistant", home_assistant, "true|PREFIX",
+             "Announce the zones to Home Assistant"),
         {0},
     };
     const OptionGroup groups[] = {
@@ -98,6 +110,7 @@ static SettingsOutcome read_texts(SettingTexts *texts, char **words, Error *erro
         {"mqtt", broker_option_entries(&texts->broker)},
         {"session", session},
         {"http", http},
+        {"notify", notify},
         {0},
     };
     if (!read_flags(texts, groups, words, error))
@@ -204,6 +217,30 @@ static bool read_address(const char *text, struct sockaddr_storage *address, Err
     return true;
 }
 
+static bool read_http(Settings *settings, const SettingTexts *texts, Error *error)
+{
+    settings->tokens_path =
+        texts->tokens ? g_strdup(texts->tokens) : g_strconcat(texts->db, ".tokens", NULL);
+    settings->https_cert_path = texts->https_cert;
+    settings->https_key_path = texts->https_key;
+    if (!texts->https_cert != !texts->https_key)
+        return error_set(error, "https_cert and https_key go together");
+    return read_address(texts->listen ? texts->listen : DEFAULT_LISTEN, &settings->listen, error);
+}
+
+static bool read_notify(Settings *settings, const SettingTexts *texts, Error *error)
+{
+    const char *prefix = texts->home_assistant;
+    settings->webhooks_path = texts->webhooks;
+    if (!prefix || g_strv_contains(JSON_KEYS("false", "no", "off"), prefix))
+        return true;
+    settings->discovery_prefix =
+        g_strv_contains(JSON_KEYS("true", "yes", "on"), prefix) ? "homeassistant" : prefix;
+    if (!*prefix || mosquitto_pub_topic_check(prefix) != MOSQ_ERR_SUCCESS)
+        return error_set(error, "home_assistant: \"%s\" is neither true nor a topic", prefix);
+    return settings->broker || error_set(error, "home_assistant needs a broker");
+}
+
 SettingsOutcome settings_read(Settings *settings, char **words, Error *error)
 {
     SettingTexts *texts = settings->texts = g_new0(SettingTexts, 1);
@@ -212,8 +249,8 @@ SettingsOutcome settings_read(Settings *settings, char **words, Error *error)
     if (outcome != SETTINGS_OK)
         return outcome;
     if (read_twin(settings, texts, error) && read_database(settings, texts, error) &&
-        read_mqtt(settings, texts, error) &&
-        read_address(texts->listen ? texts->listen : DEFAULT_LISTEN, &settings->listen, error))
+        read_mqtt(settings, texts, error) && read_http(settings, texts, error) &&
+        read_notify(settings, texts, error))
         return SETTINGS_OK;
     if (!texts->config)
         return SETTINGS_WRONG_CALL;
@@ -229,6 +266,7 @@ void settings_clear(Settings *settings)
     g_ptr_array_unref(texts->filled);
     g_free(texts->config);
     g_free(texts);
+    g_free(settings->tokens_path);
     broker_free(settings->broker);
     ARRAY_CLEAR(&settings->horizons_s);
 }
@@ -239,7 +277,7 @@ static bool check_buildable(const Setup *setup, Error *error)
     g_autoptr(Feed) feed = decoder ? feed_create(setup->site, (FeedOptions){0}, error) : NULL;
     g_autoptr(Twin) twin =
         feed ? twin_create(setup->site, setup->model, setup->options, error) : NULL;
-    return twin;
+    return twin && alert_rules_check(setup->site, error);
 }
 
 Setup *settings_load_setup(const Settings *settings, Error *error)

@@ -21,6 +21,11 @@ typedef struct {
     const char *client_id; /* NULL: the one that the database remembers */
 
     struct sockaddr_storage listen;
+    char *tokens_path;
+    const char *https_cert_path, *https_key_path; /* both NULL for plain HTTP */
+
+    const char *webhooks_path;    /* may be NULL */
+    const char *discovery_prefix; /* Home Assistant's; NULL: it is not told */
 
     struct SettingTexts *texts; /* private */
 } Settings;

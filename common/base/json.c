@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/time.h"
 
 /* cJSON writes a global error record on every parse. */
 static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -179,6 +180,28 @@ void json_add_floats(cJSON *object, const char *key, const float *values, size_t
 void json_add_rounded(cJSON *object, const char *key, double value)
 {
     cJSON_AddNumberToObject(object, key, round(value * 100) / 100 + 0.0);
+}
+
+void json_add_text(cJSON *object, const char *key, const char *text)
+{
+    cJSON_AddItemToObject(object, key, text ? cJSON_CreateString(text) : cJSON_CreateNull());
+}
+
+void json_add_time(cJSON *object, const char *key, double time_s)
+{
+    json_add_text(object, key, isnan(time_s) ? NULL : time_format(time_s).text);
+}
+
+void json_add_day(cJSON *object, const char *key, int32_t day)
+{
+    TimeText midnight = time_format((double)day * DAY_S);
+    json_add_text(object, key, g_strdelimit(midnight.text, "T", '\0'));
+}
+
+GBytes *json_to_bytes(const cJSON *json)
+{
+    char *text = cJSON_PrintUnformatted(json);
+    return g_bytes_new_take(text, strlen(text));
 }
 
 cJSON *json_append_object(cJSON *array)

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <cjson/cJSON.h>
+#include <stdint.h>
 
 #include "base/error.h"
 
@@ -42,6 +43,18 @@ void json_add_floats(cJSON *object, const char *key, const float *values, size_t
 
 /* Adds a number to two decimals, as estimates are shown; null if it is not finite. */
 void json_add_rounded(cJSON *object, const char *key, double value);
+
+/* Adds null for NULL. */
+void json_add_text(cJSON *object, const char *key, const char *text);
+
+/* Adds an RFC 3339 time, or null for NAN. */
+void json_add_time(cJSON *object, const char *key, double time_s);
+
+/* Adds days since 1970 as YYYY-MM-DD. */
+void json_add_day(cJSON *object, const char *key, int32_t day);
+
+/* Without white space, and with a NUL after its end. */
+GBytes *json_to_bytes(const cJSON *json);
 
 /* Appends an empty object to `array` and returns it. */
 cJSON *json_append_object(cJSON *array);

@@ -22,6 +22,7 @@ static const char *const migrations[] = {
     "CREATE UNIQUE INDEX readings_once ON readings (ifnull(CAST(time_s AS INTEGER), 0), key)"
     "  WHERE key IS NOT NULL;"
     "CREATE INDEX readings_to_erase ON readings (erase_s) WHERE erase_s IS NOT NULL;"
+    "CREATE INDEX head_counts ON readings (id) WHERE kind = 5;"
 
     "CREATE TABLE events (\n"
     "  id INTEGER PRIMARY KEY AUTOINCREMENT,\n"
@@ -53,7 +54,29 @@ static const char *const migrations[] = {
     "  mean INTEGER, p05 INTEGER, p50 INTEGER, p95 INTEGER,\n"
     "  peak INTEGER, -- the highest mean among the rows that were merged into it\n"
     "  evidence INTEGER, -- 0 measured, 1 inferred, 2 stale\n"
-    "  PRIMARY KEY (subject, time_s)) WITHOUT ROWID;",
+    "  PRIMARY KEY (subject, time_s)) WITHOUT ROWID;"
+
+    "CREATE TABLE alerts (\n"
+    "  id INTEGER PRIMARY KEY,\n"
+    "  kind INTEGER NOT NULL, -- 0 occupancy, 1 density, 2 a sensor, 3 the system\n"
+    "  critical INTEGER NOT NULL,\n"
+    "  rule TEXT NOT NULL, subject TEXT NOT NULL, message TEXT NOT NULL,\n"
+    "  raised_s REAL NOT NULL, cleared_s REAL, acknowledged_s REAL, shelved_until_s REAL,\n"
+    "  acknowledged_by TEXT, shelved_by TEXT);"
+    "CREATE TABLE deliveries ( -- that webhooks have yet to take\n"
+    "  id INTEGER PRIMARY KEY,\n"
+    "  webhook INTEGER NOT NULL, -- a hash of its URL, which may be a secret\n"
+    "  made_s REAL NOT NULL,\n"
+    "  body TEXT NOT NULL);"
+
+    "CREATE TABLE audit (\n"
+    "  id INTEGER PRIMARY KEY,\n"
+    "  time_s REAL NOT NULL,\n"
+    "  token TEXT NOT NULL, -- its name\n"
+    "  method TEXT NOT NULL, path TEXT NOT NULL, detail TEXT, status INTEGER,\n"
+    "  hour INTEGER, -- set where the row stands for all of one token's pushes in that hour\n"
+    "  requests INTEGER NOT NULL DEFAULT 1,\n"
+    "  UNIQUE (token, hour));",
 };
 
 enum { CURRENT_VERSION = G_N_ELEMENTS(migrations) };

@@ -1,70 +1,198 @@
-#include <arpa/inet.h>
+/* The way of a request: it is screened on its headers, and then given to its route's handler. */
 #include <string.h>
 
-#include "daemon/api/routes.h"
+#include "daemon/api/audit.h"
+#include "daemon/api/events.h"
+#include "daemon/api/jobs.h"
+#include "daemon/api/usual.h"
 
-typedef struct {
-    const char *method, *path;
-    Handler *handler;
-    bool needs_bulletin;
-} Route;
+static bool find_route(Request *request)
+{
+    g_autoptr(GString) allowed = g_string_new(NULL);
+    g_autofree char *parameter = NULL;
+    const Route *route = route_find(request->method, request->path, allowed, &parameter);
+    if (route) {
+        Call *call = request->notes = g_malloc0(sizeof *call + strlen(parameter) + 1);
+        call->route = route;
+        memcpy(call->parameter, parameter, strlen(parameter) + 1);
+    } else if (allowed->len) {
+        request_refuse(request, 405, "%s takes %s", request->path, allowed->str);
+        request_add_header(request, "Allow", allowed->str);
+    } else {
+        request_refuse(request, 404, "there is nothing at %s", request->path);
+    }
+    return route;
+}
 
-static const Route routes[] = {
-    {"GET", "/v1/state", get_state, true},     {"GET", "/v1/forecast", get_forecast, true},
-    {"GET", "/v1/sensors", get_sensors, true}, {"GET", "/readyz", get_readiness, false},
-    {"GET", "/metrics", get_metrics, false},   {"GET", "/", get_page, false},
-};
+static bool admit(Request *request)
+{
+    Api *api = api_of(request);
+    Call *call = call_of(request);
+    const Caller *caller = &call->caller;
+    bool foreign = access_is_foreign(request);
+    call->caller = foreign ? (Caller){.role = ROLE_NONE} : access_identify(api->access, request);
+    if (caller->role >= call->route->role)
+        return true;
+    api->denials++;
+    if (foreign) {
+        request_refuse(request, 403, "pages of other web sites may not use this API");
+    } else if (*caller->name) {
+        request_refuse(request, 403, "this needs an operator's token, and \"%s\" is a viewer's",
+                       caller->name);
+    } else {
+        request_refuse(request, 401, "%s",
+                       caller->refusal ? caller->refusal : "this needs an operator's token");
+        request_add_header(request, "WWW-Authenticate", "Bearer");
+    }
+    if (call->route->write)
+        log_limited(&api->warnings, "refused %s %s with %u", request->method, call->route->path,
+                    request_status(request));
+    return false;
+}
+
+static void screen(Request *request)
+{
+    api_of(request)->requests++;
+    if (!find_route(request) || !admit(request))
+        return;
+    const char *const *keys = call_of(request)->route->keys;
+    const char *stray = keys ? request_stray_query(request, keys) : NULL;
+    g_autofree char *known = stray ? g_strjoinv(", ", (char **)keys) : NULL;
+    if (stray)
+        request_refuse(request, 400, "unknown parameter \"%s\"; it takes %s", stray, known);
+}
+
+bool api_may_read(const Request *request)
+{
+    return call_of(request)->caller.role >= ROLE_VIEWER;
+}
+
+/* Refuses the request if the bulletin will not do. */
+static bool lend_bulletin(Request *request, const Bulletin *bulletin)
+{
+    Call *call = call_of(request);
+    Need need = call->route->need;
+    call->bulletin = bulletin;
+    if (need == NEEDS_NOTHING || (need == NEEDS_BULLETIN && bulletin) ||
+        bulletin_has_estimate(bulletin))
+        return true;
+    request_refuse(request, 503,
+                   bulletin ? "the twin has no estimate yet" : "the twin is being recovered");
+    return false;
+}
+
+static void run_query(Request *request)
+{
+    const Daemon *daemon = api_of(request)->daemon;
+    Call *call = call_of(request);
+    Error error;
+    g_autoptr(Bulletin) bulletin = engine_bulletin(daemon->engine);
+    g_autoptr(Store) reader = store_open_reader(store_path(daemon->store), &error);
+    call->reader = reader;
+    if (!reader)
+        api_answer_read(request, false, NULL, &error);
+    else if (lend_bulletin(request, bulletin))
+        call->query(request);
+}
+
+void api_defer_query(Request *request, Handler *query)
+{
+    call_of(request)->query = query;
+    request_defer(request, LANE_QUERIES, run_query);
+}
+
+void api_answer_read(Request *request, bool read, const cJSON *json, const Error *error)
+{
+    if (read)
+        request_answer_json(request, 200, json);
+    else
+        request_refuse(request, 503, "%s", error->message);
+}
+
+bool api_engine_did(Request *request, EngineOutcome outcome, unsigned refusal, const Error *error)
+{
+    if (outcome != ENGINE_DONE)
+        request_refuse(request, outcome == ENGINE_REFUSED ? refusal : 503, "%s", error->message);
+    return outcome == ENGINE_DONE;
+}
+
+static void run_write(Request *request)
+{
+    g_autoptr(Bulletin) bulletin = engine_bulletin(api_of(request)->daemon->engine);
+    if (lend_bulletin(request, bulletin))
+        audit_write(request, call_of(request)->route->write);
+}
+
+GBytes *api_view(Api *api, View *view)
+{
+    GBytes *printed = g_hash_table_lookup(api->views, (void *)view);
+    if (!printed) {
+        g_autoptr(cJSON) json = view(api->bulletin);
+        g_hash_table_insert(api->views, (void *)view, printed = json_to_bytes(json));
+    }
+    return printed;
+}
+
+void api_answer_view(Request *request, View *view)
+{
+    request_answer(request, 200, "application/json", api_view(api_of(request), view));
+}
 
 static void dispatch(Request *request)
 {
-    const char *method = strcmp(request->method, "HEAD") == 0 ? "GET" : request->method;
-    const Route *route = routes;
-    while (route < routes + G_N_ELEMENTS(routes) && strcmp(route->path, request->path) != 0)
-        route++;
-    if (route == routes + G_N_ELEMENTS(routes)) {
-        request_refuse(request, 404, "there is nothing at %s", request->path);
-    } else if (strcmp(route->method, method) != 0) {
-        request_refuse(request, 405, "%s takes %s", route->path, route->method);
-        request_add_header(request, "Allow", route->method);
-    } else if (route->needs_bulletin && !api_of(request)->bulletin) {
-        request_refuse(request, 503, "the twin is being recovered");
-    } else {
-        route->handler(request);
-    }
-}
-
-static bool is_loopback(const struct sockaddr *address)
-{
-    if (address->sa_family == AF_INET6)
-        return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)address)->sin6_addr);
-    return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET;
+    const Route *route = call_of(request)->route;
+    if (route->write)
+        request_defer(request, LANE_WRITES, run_write);
+    else if (route->query)
+        api_defer_query(request, route->query);
+    else if (!lend_bulletin(request, api_of(request)->bulletin))
+        return;
+    else if (route->view)
+        api_answer_view(request, route->view);
+    else
+        route->at_once(request);
 }
 
 Api *api_start(Daemon *daemon, Error *error)
 {
-    const struct sockaddr *address = (const struct sockaddr *)&daemon->settings->listen;
-    if (!is_loopback(address)) {
-        error_format(error, "listen: only a loopback address is allowed");
-        return NULL;
-    }
+    const Settings *settings = daemon->settings;
     g_autofree Api *api = g_new0(Api, 1);
     api->daemon = daemon;
-    api->http = http_start(daemon->loop, address, dispatch, api, error);
-    if (!api->http)
+    if (!(api->access = access_create(settings, error)))
         return NULL;
+    api->http = http_start(daemon->loop,
+                           (HttpOptions){(const struct sockaddr *)&settings->listen,
+                                         settings->https_cert_path, settings->https_key_path,
+                                         screen, dispatch, api},
+                           error);
+    if (!api->http) {
+        access_free(api->access);
+        return NULL;
+    }
+    api->views = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
+    api->events = events_start(api);
+    api->jobs = jobs_start();
+    api->usual_day = usual_day_create();
     log_info("serving %s", http_url(api->http));
     return g_steal_pointer(&api);
 }
 
 void api_stop(Api *api)
 {
+    events_stop(api->events);
     http_stop(api->http);
 }
 
 void api_free(Api *api)
 {
-    if (api)
-        bulletin_unref(api->bulletin);
+    if (!api)
+        return;
+    usual_day_free(api->usual_day);
+    jobs_stop(api->jobs);
+    events_free(api->events);
+    g_hash_table_unref(api->views);
+    bulletin_unref(api->bulletin);
+    access_free(api->access);
     g_free(api);
 }
 
@@ -72,4 +200,6 @@ void api_show(Api *api, const Bulletin *bulletin)
 {
     bulletin_unref(api->bulletin);
     api->bulletin = bulletin_ref(bulletin);
+    g_hash_table_remove_all(api->views);
+    events_refresh(api->events);
 }

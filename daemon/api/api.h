@@ -1,4 +1,4 @@
-/* What the daemon serves over HTTP. Everything here is called on the loop's thread. */
+/* What the daemon serves over HTTP: see openapi.json. All of this is for the loop's thread. */
 #pragma once
 
 #include "daemon/daemon.h"

@@ -1,14 +1,17 @@
-/* The twin's present: its state, its forecasts and its sensors. */
-#include <string.h>
+/* The twin's present: its state, its zones, its forecasts and its sensors. */
+#include <math.h>
 
-#include "daemon/api/routes.h"
+#include "daemon/api/input.h"
 
 void get_state(Request *request)
 {
-    request_answer(request, 200, "application/json", api_of(request)->bulletin->state_json);
+    if (request_query(request, "at"))
+        api_defer_query(request, get_stored_state);
+    else
+        request_answer(request, 200, "application/json", call_of(request)->bulletin->state_json);
 }
 
-static cJSON *heading(const Bulletin *bulletin)
+cJSON *api_heading(const Bulletin *bulletin)
 {
     cJSON *json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "site", bulletin->setup->site->id);
@@ -16,15 +19,42 @@ static cJSON *heading(const Bulletin *bulletin)
     return json;
 }
 
-void get_forecast(Request *request)
+cJSON *view_zones(const Bulletin *bulletin)
 {
-    const Bulletin *bulletin = api_of(request)->bulletin;
-    g_autoptr(cJSON) json = heading(bulletin);
+    cJSON *json = api_heading(bulletin), *list = cJSON_AddArrayToObject(json, "zones");
+    for (size_t turn = 0; bulletin->figures && turn <= bulletin->setup->site->zones.count; turn++)
+        cJSON_AddItemToArray(list, bulletin_zone_json(bulletin, zone_in_turn(turn)));
+    return json;
+}
+
+void get_zone(Request *request)
+{
+    const Bulletin *bulletin = call_of(request)->bulletin;
+    uint32_t zone = SITE_NONE;
+    if (!input_zone(request, call_of(request)->parameter, &zone))
+        return;
+    double capacity = zone_at(site_of(request), zone).capacity;
+    g_autoptr(cJSON) json = api_heading(bulletin);
+    cJSON_AddItemToObject(json, "zone", bulletin_zone_json(bulletin, zone));
     cJSON *list = cJSON_AddArrayToObject(json, "forecasts");
+    ARRAY_EACH (forecast, &bulletin->forecasts) {
+        const EstimateRow *row = zone_occupancy(&(*forecast)->estimate, zone);
+        cJSON *item = json_append_object(list);
+        cJSON_AddNumberToObject(item, "horizon_s", (*forecast)->horizon_s);
+        json_add_time(item, "time", (*forecast)->estimate.time_s);
+        json_add_rounded(json_add_spread(item, row), "chance_over_capacity",
+                         isnan(capacity) ? NAN : estimate_chance_above(row, capacity));
+    }
+    request_answer_json(request, 200, json);
+}
+
+cJSON *view_forecast(const Bulletin *bulletin)
+{
+    cJSON *json = api_heading(bulletin), *list = cJSON_AddArrayToObject(json, "forecasts");
     ARRAY_EACH (forecast, &bulletin->forecasts)
         cJSON_AddItemToArray(list, cJSON_CreateRaw((*forecast)->full_json));
     cJSON_AddRawToObject(json, "scores", bulletin->scores_json);
-    request_answer_json(request, 200, json);
+    return json;
 }
 
 static cJSON *add_sensor(cJSON *list, const Sensor *sensor, const SensorReport *report)
@@ -47,11 +77,10 @@ static cJSON *add_sensor(cJSON *list, const Sensor *sensor, const SensorReport *
     return json;
 }
 
-void get_sensors(Request *request)
+cJSON *view_sensors(const Bulletin *bulletin)
 {
-    const Bulletin *bulletin = api_of(request)->bulletin;
     const Site *site = bulletin->setup->site;
-    g_autoptr(cJSON) json = heading(bulletin);
+    cJSON *json = api_heading(bulletin);
     cJSON *list = cJSON_AddArrayToObject(json, "sensors");
     g_autofree cJSON **items = g_new(cJSON *, site->sensors.count);
     for (size_t i = 0; i < site->sensors.count; i++)
@@ -59,5 +88,5 @@ void get_sensors(Request *request)
     ARRAY_EACH (row, &bulletin->estimate.rows)
         if (row->kind == SUBJECT_SENSOR)
             json_add_spread(cJSON_AddObjectToObject(items[row->index], row->quantity), row);
-    request_answer_json(request, 200, json);
+    return json;
 }

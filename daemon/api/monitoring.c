@@ -1,6 +1,7 @@
 /* The daemon's own condition, for a supervisor and for Prometheus. */
 #include <math.h>
 
+#include "daemon/alerts/desk.h"
 #include "daemon/api/routes.h"
 
 void get_readiness(Request *request)
@@ -9,7 +10,7 @@ void get_readiness(Request *request)
     if (status_is_ready(&api_of(request)->daemon->status, &reason) && api_of(request)->bulletin)
         request_answer_text(request, 200, "text/plain; charset=utf-8", g_strdup("ready\n"));
     else
-        request_refuse(request, 503, "%s", reason.message);
+        request_refuse(request, 503, "%s", api_may_read(request) ? reason.message : "not ready");
 }
 
 static void begin_metric(GString *text, const char *name, const char *help)
@@ -27,6 +28,8 @@ static void add_metric(GString *text, const char *name, double value, const char
 static void add_labelled(GString *text, const char *name, const char *label, const char *id,
                          double value)
 {
+    if (isnan(value))
+        return;
     g_string_append_printf(text, "throng_%s{%s=\"", name, label);
     for (; *id; id++)
         g_string_append_printf(text, "%s%c", *id == '"' || *id == '\\' ? "\\" : "", *id);
@@ -59,21 +62,61 @@ static void add_status(GString *text, Status *status)
     add_metric(text, "forecasts_total", (double)status->forecasts, "Forecasts made.");
 }
 
-static void add_estimate(GString *text, const Bulletin *bulletin)
+static void add_service(GString *text, const Api *api)
 {
+    AlertSummary alerts = desk_summary(api->daemon->desk);
+    g_bytes_unref(alerts.json);
+    begin_metric(text, "alerts", "Alerts that are in force and not shelved.");
+    add_labelled(text, "alerts", "severity", "warning", (double)alerts.warnings);
+    add_labelled(text, "alerts", "severity", "critical", (double)alerts.critical);
+    add_metric(text, "webhook_backlog_messages", (double)alerts.undelivered,
+               "Messages that webhooks have yet to take.");
+    add_metric(text, "http_connections", (double)http_connections(api->http), "Open connections.");
+    add_metric(text, "http_requests_total", (double)api->requests, "Requests.");
+    add_metric(text, "http_denials_total", (double)api->denials,
+               "Requests refused for their token or their origin.");
+}
+
+static void add_zones(GString *text, const Bulletin *bulletin)
+{
+    static const char *const gauges[][2] = {
+        {"occupancy_people", "The mean estimate of the people in a zone, or the site."},
+        {"occupancy_low_people", "Its 5% point."},
+        {"occupancy_high_people", "Its 95% point."},
+        {"capacity_people", "A zone's capacity."},
+        {"occupancy_stale", "Whether no working sensor bears on a zone."},
+    };
     const Site *site = bulletin->setup->site;
-    add_metric(text, "state_timestamp_seconds", bulletin->estimate.time_s,
-               "The time that the state speaks of.");
-    begin_metric(text, "occupancy_people",
-                 "The mean estimate of the people in a zone, or the site.");
-    for (size_t i = 0; i <= site->zones.count; i++) {
-        const EstimateRow *row = &bulletin->estimate.rows.items[i];
-        add_labelled(text, "occupancy_people", "zone", row->subject, round(row->mean * 100) / 100);
+    for (size_t gauge = 0; gauge < G_N_ELEMENTS(gauges); gauge++) {
+        begin_metric(text, gauges[gauge][0], gauges[gauge][1]);
+        for (size_t turn = 0; turn <= site->zones.count; turn++) {
+            const Figures *figures = &bulletin->figures[turn];
+            Zone zone = zone_at(site, zone_in_turn(turn));
+            const double values[] = {figures->mean, figures->p05, figures->p95, zone.capacity,
+                                     figures->evidence.kind == EVIDENCE_STALE};
+            add_labelled(text, gauges[gauge][0], "zone", zone.id, round(values[gauge] * 100) / 100);
+        }
     }
-    begin_metric(text, "sensor_trust_ratio", "The weight that a sensor's readings get.");
-    for (size_t i = 0; i < site->sensors.count; i++)
-        add_labelled(text, "sensor_trust_ratio", "sensor", site->sensors.items[i].id,
-                     bulletin->sensors[i].health.trust);
+}
+
+static void add_sensors(GString *text, const Bulletin *bulletin)
+{
+    static const char *const gauges[][2] = {
+        {"sensor_trust_ratio", "The weight that a sensor's readings get."},
+        {"sensor_last_reading_timestamp_seconds", "The time of its newest reading."},
+        {"sensor_clock_skew_seconds", "How far its clock is ahead of the daemon's."},
+    };
+    const Site *site = bulletin->setup->site;
+    for (size_t gauge = 0; gauge < G_N_ELEMENTS(gauges); gauge++) {
+        begin_metric(text, gauges[gauge][0], gauges[gauge][1]);
+        for (size_t i = 0; i < site->sensors.count; i++) {
+            const SensorReport *report = &bulletin->sensors[i];
+            const double values[] = {report->health.trust, report->health.last_time_s,
+                                     report->feed.skew_s};
+            add_labelled(text, gauges[gauge][0], "sensor", site->sensors.items[i].id,
+                         values[gauge]);
+        }
+    }
 }
 
 void get_metrics(Request *request)
@@ -81,8 +124,13 @@ void get_metrics(Request *request)
     Api *api = api_of(request);
     GString *text = g_string_new(NULL);
     add_status(text, &api->daemon->status);
-    if (bulletin_has_estimate(api->bulletin))
-        add_estimate(text, api->bulletin);
+    add_service(text, api);
+    if (bulletin_has_estimate(api->bulletin)) {
+        add_metric(text, "state_timestamp_seconds", api->bulletin->estimate.time_s,
+                   "The time that the state speaks of.");
+        add_zones(text, api->bulletin);
+        add_sensors(text, api->bulletin);
+    }
     request_answer_text(request, 200, "text/plain; version=0.0.4; charset=utf-8",
                         g_string_free(text, false));
 }

@@ -1,19 +1,92 @@
-/* The handlers behind the route table in api.c. A request's context is the Api. */
+/* What the handlers behind the table in routes.c share. A request's context is the Api. */
 #pragma once
 
+#include "daemon/api/access.h"
 #include "daemon/api/api.h"
-#include "daemon/http.h"
 
 struct Api {
     Daemon *daemon;
+    struct Jobs *jobs;
+    struct UsualDay *usual_day;
+
+    /* For the loop's thread only. */
     Http *http;
-    Bulletin *bulletin; /* the newest; NULL until recovery has ended. For the loop's thread only */
+    Access *access;
+    struct Events *events;
+    Bulletin *bulletin; /* the newest; NULL until recovery has ended */
+    GHashTable *views;  /* GBytes by View: those printed from it so far */
+    uint64_t requests, denials;
+    LogLimit warnings;
 };
+
+/* An answer that depends on the bulletin alone, and so is printed once for each. */
+typedef cJSON *View(const Bulletin *bulletin);
+
+typedef enum { NEEDS_NOTHING, NEEDS_BULLETIN, NEEDS_ESTIMATE } Need;
+
+typedef struct {
+    const char *method, *path; /* a * in the path stands for its parameter */
+    Role role;
+    Need need;
+    /* One of these. */
+    View *view;
+    Handler *at_once;
+    Handler *query; /* on a worker, with a reader */
+    Handler *write; /* on a worker, and recorded */
+
+    const char *const *keys; /* that its query may have; NULL if it takes no notice of one */
+    bool routine;            /* devices call it all day, so it is recorded by the hour */
+} Route;
+
+/* NULL if there is none; `allowed` then has the methods that the path does take. */
+const Route *route_find(const char *method, const char *path, GString *allowed, char **parameter);
+
+/* What is known of a request: its notes. */
+typedef struct {
+    const Route *route;
+    Caller caller;
+    const Bulletin *bulletin; /* for any handler that needs one, on any thread */
+    Store *reader;            /* for a query */
+    Handler *query;
+    char *detail;         /* a write may set it, for the record */
+    uint64_t events_seen; /* by a stream */
+    char parameter[];
+} Call;
 
 static inline Api *api_of(const Request *request)
 {
     return request->context;
 }
 
-Handler get_state, get_forecast, get_sensors; /* these need a bulletin */
-Handler get_readiness, get_metrics, get_page;
+static inline Call *call_of(const Request *request)
+{
+    return request->notes;
+}
+
+static inline const Site *site_of(const Request *request)
+{
+    return call_of(request)->bulletin->setup->site;
+}
+
+/* For the loop's thread. The view lasts until the next bulletin. */
+GBytes *api_view(Api *api, View *view);
+void api_answer_view(Request *request, View *view);
+void api_defer_query(Request *request, Handler *query);
+bool api_may_read(const Request *request);
+
+/* Answers with `json` if it was `read`, and otherwise with the database's failure. */
+void api_answer_read(Request *request, bool read, const cJSON *json, const Error *error);
+
+/* If it was not done, refuses the request: with `refusal` if that is the caller's fault. */
+bool api_engine_did(Request *request, EngineOutcome outcome, unsigned refusal, const Error *error);
+
+/* {"site", "time"} */
+cJSON *api_heading(const Bulletin *bulletin);
+
+View view_site, view_zones, view_forecast, view_sensors, view_flows, view_agents, view_changes;
+Handler get_state, get_zone, get_session, get_geojson, get_tracks, get_vehicles, get_trip_updates;
+Handler get_history, get_history_span, get_stored_state, get_usual_day, get_report;
+Handler post_observations, get_head_counts, delete_head_count, put_service;
+Handler get_alerts, get_alert_history, post_acknowledge, post_shelve;
+Handler get_scenarios, post_scenario, get_scenario, delete_scenario, post_change, delete_change;
+Handler get_audit, get_events, get_openapi, get_readiness, get_metrics, get_page;

@@ -4,6 +4,7 @@
 #include "site/review.h"
 #include "store/setup.h"
 #include "tools/throng/command.h"
+#include "twin/alert_rules.h"
 
 /* Each layer checks its own sections of the site as it is made. */
 static bool check_sections(const Site *site, const Model *model, Error *error)
@@ -14,7 +15,7 @@ static bool check_sections(const Site *site, const Model *model, Error *error)
     g_autoptr(Setup) setup = setup_parse(text, error);
     g_autoptr(Twin) twin = setup ? twin_create(site, model, options, error) : NULL;
     g_autoptr(Decoder) decoder = twin ? decoder_create(site, NULL, error) : NULL;
-    return decoder != NULL;
+    return decoder && alert_rules_check(site, error);
 }
 
 static void print_count(const char *before, size_t count, const char *noun)

@@ -82,8 +82,8 @@ static bool perform(Stage *stage, const Site *site, Truth *truth, Show show, Err
     g_autoptr(Sender) sender = broker ? sender_open(broker, site, error) : NULL;
     if (!sender || !send_until(truth, show.start_s, sender, error))
         return false;
-    printf("%s, simulated at %g times real time: %s/\nCtrl-C stops it.\n", site->name, show.speed,
-           stage->http_url);
+    printf("%s, simulated at %g times real time: %s/#token=%s\nCtrl-C stops it.\n", site->name,
+           show.speed, stage->http_url, stage->token);
     fflush(stdout);
     double time_s = show.start_s;
     while (!interrupted) {

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 
 #include "base/file.h"
+#include "daemon/api/tokens.h"
 
 enum { READY_WITHIN_MS = 120000, LOOK_EVERY_MS = 20 };
 
@@ -89,6 +90,9 @@ static bool start_daemon(Stage *stage, StageOptions options, Error *error)
         g_strdup_printf("127.0.0.1:%d", options.http_port ? options.http_port : free_port());
     stage->http_url = g_strconcat("http://", address, NULL);
     g_autofree char *database = g_build_filename(stage->folder, "demo.db", NULL);
+    g_autofree char *tokens = g_strconcat(database, ".tokens", NULL);
+    if (!(stage->token = tokens_add(tokens, "demo", ROLE_OPERATOR, error)))
+        return false;
     g_autofree char *folder = stage_program_folder();
     g_autofree char *program = find_program("throngd", folder);
     /* clang-format off */
@@ -176,4 +180,5 @@ void stage_clear(Stage *stage)
     g_free(stage->folder);
     g_free(stage->broker_url);
     g_free(stage->http_url);
+    g_free(stage->token);
 }

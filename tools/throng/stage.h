@@ -11,6 +11,7 @@ typedef struct {
 /* A zeroed one is empty. */
 typedef struct {
     char *broker_url, *http_url;
+    char *token; /* an operator's */
     /* Private. */
     char *folder;
     GPid broker, daemon;

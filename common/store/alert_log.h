@@ -1,0 +1,22 @@
+/* Every alert that there has been, each as it last stood. */
+#pragma once
+
+#include "store/store.h"
+#include "twin/alerts.h"
+
+/* Within a transaction. */
+bool alert_log_write(Store *store, const Alert *alert, Error *error);
+
+/* `alert` lasts for the call. */
+typedef void AlertVisit(const Alert *alert, void *context);
+
+/* The latest of each rule and subject, in order of id: what a new board must be given. */
+bool alert_log_visit_latest(Store *store, AlertVisit *visit, void *context, Error *error);
+
+typedef struct {
+    int64_t before, most; /* ids below the one, and so many of them */
+    double from_s, to_s;  /* raised from the one, and before the other */
+} AlertRange;
+
+/* Adds them to a JSON list, the newest first. */
+bool alert_log_list(Store *store, AlertRange range, cJSON *list, Error *error);

@@ -1,0 +1,144 @@
+#include "store/takings.h"
+
+#include <math.h>
+
+#include "feed/feed.h"
+#include "store/journal.h"
+#include "store/sql.h"
+
+enum {
+    MARGIN_S = DAY_S, /* before the period, for running totals' baselines; after it, for backlogs */
+    /* A running total spans an outage, but the sensor was not up for more than this of it. */
+    MOST_COVERED_INTERVALS = 2,
+};
+
+typedef struct {
+    const Site *site;
+    Feed *feed;
+    double from_s, to_s, advanced_s;
+    size_t minutes;
+    bool *covered; /* [sensor][minute] */
+    Takings *takings;
+    Observations observations;
+    Findings findings;
+} Reckoning;
+
+static size_t minute_within(const Reckoning *reckoning, double minute)
+{
+    return (size_t)fmin(fmax(minute, 0), (double)reckoning->minutes);
+}
+
+static void count(Reckoning *reckoning, const Observation *observation)
+{
+    const Sensor *sensor = &reckoning->site->sensors.items[observation->sensor];
+    double end_s = observation->time_s - reckoning->from_s;
+    double span_s = fmin(fmax(observation->span_s, sensor->interval_s),
+                         MOST_COVERED_INTERVALS * sensor->interval_s);
+    if (end_s > 0 && observation->time_s <= reckoning->to_s)
+        reckoning->takings[observation->sensor].people +=
+            observation->value - observation->replaced_value;
+    bool *covered = reckoning->covered + observation->sensor * reckoning->minutes;
+    size_t end = minute_within(reckoning, ceil(end_s / MINUTE_S));
+    for (size_t minute = minute_within(reckoning, floor((end_s - span_s) / MINUTE_S)); minute < end;
+         minute++)
+        covered[minute] = true;
+}
+
+static void drain(Reckoning *reckoning)
+{
+    ARRAY_EACH (observation, &reckoning->observations.list)
+        count(reckoning, observation);
+    reckoning->observations.list.count = reckoning->findings.count = 0;
+}
+
+/* Minute by minute, or the feed would take the gap for an outage of the daemon's. */
+static void advance(Reckoning *reckoning, double time_s)
+{
+    while (reckoning->advanced_s + MINUTE_S < fmin(time_s, reckoning->to_s + MARGIN_S)) {
+        reckoning->advanced_s += MINUTE_S;
+        feed_advance(reckoning->feed, reckoning->advanced_s, &reckoning->observations);
+        drain(reckoning);
+    }
+}
+
+static void take(int64_t id, const Reading *reading, void *context)
+{
+    (void)id;
+    Reckoning *reckoning = context;
+    if (!reading || reading->track || reading->sensor == SITE_NONE)
+        return;
+    advance(reckoning, reading->arrival_s);
+    feed_accept(reckoning->feed, reading, &reckoning->observations, &reckoning->findings);
+    drain(reckoning);
+}
+
+/* An id that parts the readings that arrived by then from the rest. Arrivals have no index. */
+static bool bisect(Store *store, double time_s, int64_t *id, Error *error)
+{
+    int64_t above = 0;
+    bool read = journal_last_reading(store, &above, &(double){0}, error);
+    for (*id = 0; read && *id < above;) {
+        int64_t middle = above - (above - *id) / 2, later = 0;
+        read =
+            sql_get_int(store,
+                        SQL("SELECT arrival_s > ? FROM readings WHERE id >= ? ORDER BY id LIMIT 1",
+                            sql_real(time_s), sql_int(middle)),
+                        &later, error);
+        *(later ? &above : id) = middle - later;
+    }
+    return read;
+}
+
+static bool play(Store *store, Reckoning *reckoning, double now_s, Error *error)
+{
+    ReadingRange range = {0};
+    if (!bisect(store, reckoning->from_s - MARGIN_S, &range.after, error) ||
+        !bisect(store, reckoning->to_s + MARGIN_S, &range.last, error) ||
+        !journal_visit_readings(store, reckoning->site, range, take, reckoning, error))
+        return false;
+    advance(reckoning, now_s + MINUTE_S);
+    return true;
+}
+
+static void find_uptimes(const Reckoning *reckoning, double now_s)
+{
+    const Site *site = reckoning->site;
+    g_autofree bool *open = g_new0(bool, reckoning->minutes);
+    for (size_t minute = 0; minute < reckoning->minutes; minute++)
+        open[minute] = calendar_is_open(&site->calendar,
+                                        reckoning->from_s + ((double)minute + 0.5) * MINUTE_S);
+    for (size_t index = 0; index < site->sensors.count; index++) {
+        const Sensor *sensor = &site->sensors.items[index];
+        const bool *covered = reckoning->covered + index * reckoning->minutes;
+        /* Its latest interval is not yet due. */
+        size_t due =
+            minute_within(reckoning, (now_s - sensor->interval_s - reckoning->from_s) / MINUTE_S);
+        size_t wanted = 0, had = 0;
+        for (size_t minute = 0; sensor->kind != SENSOR_POSITION && minute < due; minute++) {
+            wanted += open[minute];
+            had += open[minute] && covered[minute];
+        }
+        reckoning->takings[index].uptime = wanted ? (double)had / (double)wanted : NAN;
+    }
+}
+
+bool takings_of_period(Store *store, const Setup *setup, double from_s, double to_s, double now_s,
+                       Takings *takings, Error *error)
+{
+    const Site *site = setup->site;
+    bool counts = false;
+    for (size_t index = 0; index < site->sensors.count; index++) {
+        takings[index].people = sensor_counts_passing(&site->sensors.items[index]) ? 0 : NAN;
+        counts |= site->sensors.items[index].kind != SENSOR_POSITION;
+    }
+    g_autoptr(Feed) feed = feed_create(site, (FeedOptions){.data_clock = setup->data_clock}, error);
+    size_t minutes = (size_t)ceil((to_s - from_s) / MINUTE_S);
+    g_autofree bool *covered = g_new0(bool, site->sensors.count *minutes + 1);
+    Reckoning reckoning = {
+        site, feed, from_s, to_s, from_s - MARGIN_S, minutes, covered, .takings = takings};
+    bool read = feed && (!counts || play(store, &reckoning, now_s, error));
+    find_uptimes(&reckoning, now_s);
+    observations_clear(&reckoning.observations);
+    ARRAY_CLEAR(&reckoning.findings);
+    return read;
+}

@@ -1,0 +1,59 @@
+/* What a client asks first: what the site is, who the caller is, and what the API offers. */
+#include "daemon/api/routes.h"
+
+static const unsigned char openapi[] = {
+#include "openapi.json.inc"
+};
+
+void get_openapi(Request *request)
+{
+    g_autoptr(GBytes) body = g_bytes_new_static(openapi, sizeof openapi);
+    request_answer(request, 200, "application/json", body);
+}
+
+void get_session(Request *request)
+{
+    const Caller *caller = &call_of(request)->caller;
+    g_autoptr(cJSON) json = cJSON_CreateObject();
+    json_add_text(json, "name", *caller->name ? caller->name : NULL);
+    cJSON_AddStringToObject(json, "role", role_name(caller->role));
+    request_answer_json(request, 200, json);
+}
+
+static const char *coordinates_of(const Site *site)
+{
+    bool drawn = site->floor.count;
+    ARRAY_EACH (place, &site->places)
+        drawn |= place->located;
+    return site_takes_degrees(site) ? "degrees" : drawn ? "metres" : "none";
+}
+
+cJSON *view_site(const Bulletin *bulletin)
+{
+    const Setup *setup = bulletin->setup;
+    const Site *site = setup->site;
+    const cJSON *map = json_member(site->document, "map");
+    cJSON *json = cJSON_CreateObject();
+    cJSON_AddStringToObject(json, "id", site->id);
+    cJSON_AddStringToObject(json, "name", site->name);
+    cJSON_AddStringToObject(json, "model", site->model);
+    cJSON_AddStringToObject(json, "timezone", g_time_zone_get_identifier(site->calendar.zone));
+    cJSON_AddNumberToObject(json, "step_s", site->step_s);
+    cJSON_AddStringToObject(json, "clock", setup->data_clock ? "data" : "wall");
+    json_add_rounded(json, "capacity", site->capacity);
+    cJSON_AddStringToObject(json, "coordinates", coordinates_of(site));
+    cJSON_AddItemToObject(json, "map", map ? cJSON_Duplicate(map, true) : cJSON_CreateNull());
+    cJSON *zones = cJSON_AddArrayToObject(json, "zones");
+    ARRAY_EACH (zone, &site->zones) {
+        cJSON *item = json_append_object(zones);
+        cJSON_AddStringToObject(item, "id", zone->id);
+        cJSON_AddStringToObject(item, "name", zone->name);
+        json_add_rounded(item, "capacity", zone->capacity);
+    }
+    cJSON *offers = cJSON_AddObjectToObject(json, "offers");
+    cJSON_AddBoolToObject(offers, "scenarios", g_str_equal(site->model, "venue"));
+    cJSON_AddBoolToObject(offers, "vehicles", g_str_equal(site->model, "transit"));
+    cJSON_AddBoolToObject(offers, "tracks", setup->tracks_people && setup->shows_tracks);
+    cJSON_AddStringToObject(json, "version", THRONG_VERSION);
+    return json;
+}

@@ -1,0 +1,62 @@
+/* Alerts: those that want attention, those of the past, and what staff do about them. */
+#include "daemon/alerts/desk.h"
+#include "daemon/api/input.h"
+#include "store/alert_log.h"
+
+enum { LONGEST_SHELVING_S = 7 * DAY_S };
+
+void get_alerts(Request *request)
+{
+    g_autoptr(GBytes) json = desk_summary(api_of(request)->daemon->desk).json;
+    request_answer(request, 200, "application/json", json);
+}
+
+void get_alert_history(Request *request)
+{
+    Page page;
+    if (!input_page(request, &page))
+        return;
+    g_autoptr(cJSON) json = cJSON_CreateObject();
+    cJSON *list = cJSON_AddArrayToObject(json, "alerts");
+    Error error;
+    bool read = alert_log_list(call_of(request)->reader,
+                               (AlertRange){page.before, page.limit, 0, TIME_MAX_S}, list, &error);
+    page_add_next(request, page, list, json);
+    api_answer_read(request, read, json, &error);
+}
+
+/* Takes `alert` over. */
+static void answer_alert(Request *request, cJSON *alert)
+{
+    if (alert)
+        request_answer_json(request, 200, alert);
+    else
+        request_refuse(request, 404, "alert %s is not among those that want attention",
+                       call_of(request)->parameter);
+    cJSON_Delete(alert);
+}
+
+void post_acknowledge(Request *request)
+{
+    int64_t id = 0;
+    if (input_id(request, &id))
+        answer_alert(request, desk_acknowledge(api_of(request)->daemon->desk, id,
+                                               call_of(request)->caller.name));
+}
+
+void post_shelve(Request *request)
+{
+    int64_t id = 0;
+    g_autoptr(cJSON) body = input_id(request, &id) ? input_object(request) : NULL;
+    double duration_s = 0;
+    Error error;
+    if (!body)
+        return;
+    if (json_check_keys(body, JSON_KEYS("duration_s"), &error) &&
+        json_require(body, "duration_s", &error) &&
+        json_get_number(body, "duration_s", 0, LONGEST_SHELVING_S, &duration_s, &error))
+        answer_alert(request, desk_shelve(api_of(request)->daemon->desk, id,
+                                          call_of(request)->caller.name, duration_s));
+    else
+        request_refuse(request, 400, "%s", error.message);
+}

@@ -1,0 +1,253 @@
+/* The stored estimates: as a series, and as the state at one moment. */
+#include <math.h>
+#include <string.h>
+
+#include "base/table.h"
+#include "daemon/api/input.h"
+#include "store/estimates.h"
+#include "store/sql.h"
+
+enum { USUAL_ROWS = 10000, MOST_ROWS = 200000, NEAR_S = HOUR_S };
+#define TICK_S 0.001 /* the finest that a time is written */
+
+#define OF_THE_SITE " FROM estimates WHERE subject = (SELECT id FROM subjects WHERE name = 'site')"
+
+typedef struct {
+    EstimateRange range;      /* without a subject */
+    size_t first_turn, turns; /* the zones; see zone_in_turn */
+    int64_t limit;
+    bool csv;
+
+    StoredEstimates rows;
+    size_t room;    /* for the zone that is being read */
+    double until_s; /* where the page ends */
+} Series;
+
+static bool read_format(Request *request, bool *csv)
+{
+    const char *format = request_query(request, "format"),
+               *accept = request_header(request, "Accept");
+    *csv = format ? strcmp(format, "csv") == 0 : accept && g_str_has_prefix(accept, "text/csv");
+    if (*csv || !format || strcmp(format, "json") == 0)
+        return true;
+    request_refuse(request, 400, "format: \"%.100s\" is neither json nor csv", format);
+    return false;
+}
+
+static bool read_period(Request *request, EstimateRange *range)
+{
+    range->to_s = fmax(call_of(request)->bulletin->estimate.time_s, 0);
+    if (!input_time(request, "to", &range->to_s))
+        return false;
+    range->from_s = range->to_s - DAY_S;
+    if (!input_time(request, "from", &range->from_s))
+        return false;
+    if (range->from_s > range->to_s && request_query(request, "to")) {
+        request_refuse(request, 400, "from is later than to");
+        return false;
+    }
+    return input_duration(request, "every", &range->every_s);
+}
+
+static bool read_series(Request *request, Series *series)
+{
+    const char *id = request_query(request, "zone");
+    uint32_t zone = SITE_NONE;
+    if ((id && !input_zone(request, id, &zone)) || !read_format(request, &series->csv))
+        return false;
+    series->first_turn = zone_turn(zone);
+    series->turns = id ? 1 : site_of(request)->zones.count + 1;
+    series->limit = series->csv ? MOST_ROWS : USUAL_ROWS;
+    return input_count(request, "limit", MOST_ROWS, &series->limit) &&
+           read_period(request, &series->range);
+}
+
+/* The page ends where the first zone to fill its share of it does, so that no moment is split. */
+static bool collect(const StoredEstimate *row, void *context)
+{
+    Series *series = context;
+    if (series->room-- > 0) {
+        ARRAY_PUSH(&series->rows, *row);
+        return true;
+    }
+    double last_s = ARRAY_LAST(&series->rows).time_s, every_s = series->range.every_s;
+    series->until_s =
+        fmin(series->until_s, every_s ? estimates_cell_start_s(last_s, every_s) + every_s : last_s);
+    return false;
+}
+
+static int by_time(const void *a, const void *b)
+{
+    return COMPARE(((const StoredEstimate *)a)->time_s, ((const StoredEstimate *)b)->time_s);
+}
+
+static bool gather(Store *reader, const Site *site, Series *series, Error *error)
+{
+    series->until_s = series->range.to_s;
+    for (size_t turn = series->first_turn; turn < series->first_turn + series->turns; turn++) {
+        EstimateRange range = series->range;
+        range.subject = zone_at(site, zone_in_turn(turn)).id;
+        series->room = MAX((size_t)series->limit / series->turns, 1);
+        if (!estimates_visit(reader, range, collect, series, error))
+            return false;
+    }
+    ARRAY_SORT(&series->rows, by_time);
+    while (series->rows.count && ARRAY_LAST(&series->rows).time_s > series->until_s)
+        series->rows.count--;
+    return true;
+}
+
+/* NULL on the last page. */
+static char *next_page(const Request *request, const Series *series)
+{
+    if (series->until_s >= series->range.to_s)
+        return NULL;
+    GString *next = g_string_new(NULL);
+    g_string_printf(next, "%s?from=%s&to=%s&format=%s", request->path,
+                    time_format(series->until_s + TICK_S).text,
+                    time_format(series->range.to_s).text, series->csv ? "csv" : "json");
+    for (const char *const *key = JSON_KEYS("zone", "every", "limit"); *key; key++) {
+        if (!request_query(request, *key))
+            continue;
+        g_string_append_printf(next, "&%s=", *key);
+        g_string_append_uri_escaped(next, request_query(request, *key), NULL, false);
+    }
+    return g_string_free(next, false);
+}
+
+static void print_csv(FILE *output, const StoredEstimates *rows)
+{
+    fputs("time,zone,mean,p05,p50,p95,peak,evidence\n", output);
+    ARRAY_EACH (row, rows) {
+        fprintf(output, "%s,", time_format(row->time_s).text);
+        table_write_text(output, row->subject);
+        fprintf(output, ",%.2f,%.2f,%.2f,%.2f,%.2f,%s\n", row->mean, row->p05, row->p50, row->p95,
+                row->peak, evidence_kind_name(row->evidence));
+    }
+}
+
+/* As one tree, a page would take ten times its size. Ids are printable, and so is `next`. */
+static void print_json(FILE *output, const StoredEstimates *rows, const char *next)
+{
+    fputs("{\"rows\":[", output);
+    ARRAY_EACH (row, rows) {
+        g_autoptr(cJSON) id = cJSON_CreateStringReference(row->subject);
+        char quoted[4 * SITE_MAX_ID_BYTES];
+        cJSON_PrintPreallocated(id, quoted, sizeof quoted, false);
+        fprintf(output,
+                "%s{\"time\":\"%s\",\"zone\":%s,\"mean\":%.2f,\"p05\":%.2f,\"p50\":%.2f,"
+                "\"p95\":%.2f,\"peak\":%.2f,\"evidence\":\"%s\"}",
+                row == rows->items ? "" : ",", time_format(row->time_s).text, quoted, row->mean,
+                row->p05, row->p50, row->p95, row->peak, evidence_kind_name(row->evidence));
+    }
+    fprintf(output, next ? "],\"next\":\"%s\"}" : "],\"next\":%s}", next ? next : "null");
+}
+
+static void answer_series(Request *request, const Series *series)
+{
+    g_autofree char *next = next_page(request, series);
+    char *text = NULL;
+    size_t size = 0;
+    FILE *output = open_memstream(&text, &size);
+    if (series->csv)
+        print_csv(output, &series->rows);
+    else
+        print_json(output, &series->rows, next);
+    fclose(output);
+    request_answer_text(request, 200, series->csv ? "text/csv; charset=utf-8" : "application/json",
+                        text);
+    if (series->csv)
+        request_add_header(request, "Content-Disposition", "attachment; filename=\"history.csv\"");
+    g_autofree char *link = next ? g_strdup_printf("<%s>; rel=\"next\"", next) : NULL;
+    if (link)
+        request_add_header(request, "Link", link);
+}
+
+void get_history(Request *request)
+{
+    Series series = {0};
+    Error error;
+    if (!read_series(request, &series))
+        return;
+    if (gather(call_of(request)->reader, site_of(request), &series, &error))
+        answer_series(request, &series);
+    else
+        api_answer_read(request, false, NULL, &error);
+    ARRAY_CLEAR(&series.rows);
+}
+
+/* NAN if there is no row. */
+static bool select_time(Store *reader, Sql query, double *time_s, Error *error)
+{
+    g_auto(Rows) rows = sql_select(reader, query);
+    *time_s = rows_next(&rows) ? rows_real(&rows, 0) : NAN;
+    return rows_finish(&rows, error);
+}
+
+static bool last_stored(Store *reader, double until_s, double *time_s, Error *error)
+{
+    return select_time(reader,
+                       SQL("SELECT max(time_s)" OF_THE_SITE " AND time_s <= ?", sql_real(until_s)),
+                       time_s, error);
+}
+
+void get_history_span(Request *request)
+{
+    Store *reader = call_of(request)->reader;
+    double from_s = NAN, to_s = NAN;
+    Error error;
+    bool read = select_time(reader, SQL("SELECT min(time_s)" OF_THE_SITE), &from_s, &error) &&
+                last_stored(reader, TIME_MAX_S, &to_s, &error);
+    g_autoptr(cJSON) json = cJSON_CreateObject();
+    json_add_time(json, "from", from_s);
+    json_add_time(json, "to", to_s);
+    api_answer_read(request, read, json, &error);
+}
+
+static bool follow(const StoredEstimate *row, void *context)
+{
+    Figures *figures = context;
+    *figures = (Figures){row->mean,
+                         row->p05,
+                         row->p50,
+                         row->p95,
+                         {row->evidence, NAN},
+                         trend_follow(figures->trend, row->time_s, row->mean),
+                         figures->area_m2};
+    return true;
+}
+
+static bool recall(Store *reader, const Bulletin *bulletin, double time_s, Figures *figures,
+                   Error *error)
+{
+    const Site *site = bulletin->setup->site;
+    double lead_in_s = fmax(3 * TREND_S, 2 * site->step_s);
+    for (size_t turn = 0; turn <= site->zones.count; turn++) {
+        figures[turn] =
+            (Figures){NAN, .area_m2 = bulletin->figures ? bulletin->figures[turn].area_m2 : NAN};
+        EstimateRange range = {zone_at(site, zone_in_turn(turn)).id, time_s - lead_in_s,
+                               .to_s = time_s};
+        if (!estimates_visit(reader, range, follow, &figures[turn], error))
+            return false;
+    }
+    return true;
+}
+
+void get_stored_state(Request *request)
+{
+    const Call *call = call_of(request);
+    const Site *site = site_of(request);
+    double at_s = NAN, time_s = NAN;
+    if (!input_time(request, "at", &at_s))
+        return;
+    Error error;
+    bool read = last_stored(call->reader, at_s + TICK_S / 2, &time_s, &error);
+    if (read && !(at_s - time_s <= fmax(NEAR_S, 2 * site->step_s))) {
+        request_refuse(request, 404, "nothing is stored for %s", time_format(at_s).text);
+        return;
+    }
+    g_autofree Figures *figures = g_new(Figures, site->zones.count + 1);
+    read = read && recall(call->reader, call->bulletin, time_s, figures, &error);
+    g_autoptr(cJSON) state = read ? figures_state_json(site, time_s, false, figures) : NULL;
+    api_answer_read(request, read, state, &error);
+}

@@ -1,0 +1,83 @@
+/* The table of routes. openapi.json describes each, and a test holds the two together. */
+#include "daemon/api/routes.h"
+
+#include <string.h>
+
+#define READ(path, need) "GET", path, ROLE_VIEWER, NEEDS_##need
+#define WRITE(method, path, need) method, path, ROLE_OPERATOR, NEEDS_##need
+#define PAGED JSON_KEYS("before", "limit")
+
+static const Route routes[] = {
+    {READ("/v1/state", BULLETIN), .at_once = get_state, .keys = JSON_KEYS("at")},
+    {READ("/v1/site", BULLETIN), .view = view_site},
+    {READ("/v1/geojson", BULLETIN), .at_once = get_geojson},
+    {READ("/v1/session", NOTHING), .at_once = get_session},
+    {READ("/v1/events", NOTHING), .at_once = get_events},
+    {READ("/v1/zones", BULLETIN), .view = view_zones},
+    {READ("/v1/zones/*", ESTIMATE), .at_once = get_zone},
+    {READ("/v1/forecast", BULLETIN), .view = view_forecast},
+    {READ("/v1/flows", BULLETIN), .view = view_flows},
+    {READ("/v1/agents", BULLETIN), .view = view_agents},
+    {READ("/v1/tracks", BULLETIN), .at_once = get_tracks},
+    {READ("/v1/vehicles", ESTIMATE), .at_once = get_vehicles},
+    {READ("/v1/gtfs-realtime/trip-updates", ESTIMATE), .at_once = get_trip_updates},
+
+    {READ("/v1/history", BULLETIN), .query = get_history,
+     .keys = JSON_KEYS("zone", "from", "to", "every", "limit", "format")},
+    {READ("/v1/history/span", BULLETIN), .query = get_history_span},
+    {READ("/v1/usual", ESTIMATE), .query = get_usual_day, .keys = JSON_KEYS("zone", "day")},
+    {READ("/v1/report", ESTIMATE), .query = get_report, .keys = JSON_KEYS("day")},
+
+    {READ("/v1/sensors", BULLETIN), .view = view_sensors},
+    {WRITE("PUT", "/v1/sensors/*/service", BULLETIN), .write = put_service},
+    {WRITE("POST", "/v1/observations", NOTHING), .write = post_observations,
+     .keys = JSON_KEYS("topic"), .routine = true},
+    {READ("/v1/head-counts", NOTHING), .query = get_head_counts, .keys = PAGED},
+    {WRITE("DELETE", "/v1/head-counts/*", BULLETIN), .write = delete_head_count},
+
+    {READ("/v1/alerts", NOTHING), .at_once = get_alerts},
+    {READ("/v1/alerts/history", NOTHING), .query = get_alert_history, .keys = PAGED},
+    {WRITE("POST", "/v1/alerts/*/acknowledge", NOTHING), .write = post_acknowledge},
+    {WRITE("POST", "/v1/alerts/*/shelve", NOTHING), .write = post_shelve},
+
+    {READ("/v1/scenarios", NOTHING), .at_once = get_scenarios},
+    {WRITE("POST", "/v1/scenarios", ESTIMATE), .write = post_scenario,
+     .keys = JSON_KEYS("duration", "every")},
+    {READ("/v1/scenarios/*", NOTHING), .at_once = get_scenario},
+    {WRITE("DELETE", "/v1/scenarios/*", NOTHING), .write = delete_scenario},
+    {READ("/v1/changes", BULLETIN), .view = view_changes},
+    {WRITE("POST", "/v1/changes", ESTIMATE), .write = post_change},
+    {WRITE("DELETE", "/v1/changes/*", ESTIMATE), .write = delete_change},
+
+    {"GET", "/v1/audit", ROLE_OPERATOR, .query = get_audit, .keys = PAGED},
+    {"GET", "/v1/openapi.json", ROLE_NONE, .at_once = get_openapi},
+    {"GET", "/readyz", ROLE_NONE, .at_once = get_readiness},
+    {READ("/metrics", NOTHING), .at_once = get_metrics},
+    {"GET", "/", ROLE_NONE, .at_once = get_page},
+    {"GET", "/console/*", ROLE_NONE, .at_once = get_page},
+};
+
+/* Returns the parameter, which is empty if the pattern has none; or NULL. */
+static char *match(const char *pattern, const char *path)
+{
+    const char *star = strchr(pattern, '*');
+    if (!star)
+        return strcmp(pattern, path) == 0 ? g_strdup("") : NULL;
+    size_t before = (size_t)(star - pattern), fixed = strlen(pattern) - 1, length = strlen(path);
+    return length > fixed && strncmp(pattern, path, before) == 0 && g_str_has_suffix(path, star + 1)
+               ? g_strndup(path + before, length - fixed)
+               : NULL;
+}
+
+const Route *route_find(const char *method, const char *path, GString *allowed, char **parameter)
+{
+    for (const Route *route = routes; route < routes + G_N_ELEMENTS(routes); route++) {
+        if (!(*parameter = match(route->path, path)))
+            continue;
+        if (strcmp(route->method, strcmp(method, "HEAD") == 0 ? "GET" : method) == 0)
+            return route;
+        g_clear_pointer(parameter, g_free);
+        g_string_append_printf(allowed, "%s%s", allowed->len ? ", " : "", route->method);
+    }
+    return NULL;
+}
