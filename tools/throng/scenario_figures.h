@@ -3,7 +3,7 @@
 
 #include "twin/scenario.h"
 
-/* printf into markup, with the text of every argument escaped. */
+/* printf into markup, with the text of every argument escaped. GLib cannot take %.*f here. */
 void markup_append(GString *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* The times of the series that are worth showing. */

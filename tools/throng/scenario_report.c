@@ -76,9 +76,10 @@ static void add_cells(GString *page, const Contrast *totals, size_t index, doubl
         const char *colour = change && estimate_p05(row) > 0   ? "more"
                              : change && estimate_p95(row) < 0 ? "fewer"
                                                                : "";
-        markup_append(page, "<td><b class='%s'>%s%.*f</b> <small>%.*f to %.*f</small></td>", colour,
-                      change && row->mean > 0 ? "+" : "", digits, row->mean / unit, digits,
-                      estimate_p05(row) / unit, digits, estimate_p95(row) / unit);
+        g_string_append_printf(page,
+                               "<td><b class='%s'>%s%.*f</b> <small>%.*f to %.*f</small></td>",
+                               colour, change && row->mean > 0 ? "+" : "", digits, row->mean / unit,
+                               digits, estimate_p05(row) / unit, digits, estimate_p95(row) / unit);
     }
 }
 
