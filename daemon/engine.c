@@ -5,7 +5,8 @@
 #include "store/handover.h"
 
 /* Times by the steady clock. */
-#define LOOK_EVERY_S 1.0     /* the longest that it sleeps, and that a busy twin goes unshown */
+#define LOOK_EVERY_S                                                                               \
+    1.0 /* the longest that it sleeps, and that a twin that is behind goes unshown */
 #define SHOW_APART_S 0.01    /* so that a flood of readings is not also one of bulletins */
 #define SETTLE_S 0.25        /* of quiet, before a backlog is taken to have ended */
 #define AWAIT_BACKLOG_S 60.0 /* of quiet, before the twin gives up waiting for one */
@@ -136,14 +137,16 @@ static bool follow_clock_back(Engine *engine, double now_s, Error *error)
     return start_again(engine, handover, error);
 }
 
-/* A data clock's time is when the newest reading arrived. */
-static bool read_clock(Engine *engine, double *now_s, Error *error)
+/* The newest reading, and then the time, which on a data clock is when that one arrived. */
+static bool look_at_journal(Engine *engine, int64_t *last, double *now_s, Error *error)
 {
-    if (engine->settings->data_clock)
-        return journal_last_reading(engine->recovery.reader, &(int64_t){0}, now_s, error);
-    double step_s = engine->player->setup->site->step_s;
-    *now_s = wall_clock_s();
-    engine->present_s = floor(*now_s / step_s) * step_s;
+    if (!journal_last_reading(engine->recovery.reader, last, now_s, error))
+        return false;
+    if (!engine->settings->data_clock) {
+        double step_s = engine->player->setup->site->step_s;
+        *now_s = wall_clock_s();
+        engine->present_s = floor(*now_s / step_s) * step_s;
+    }
     return true;
 }
 
@@ -167,31 +170,45 @@ static bool may_run_on(const Engine *engine)
            !(behind && steady_clock_s() < engine->stirred_s + AWAIT_BACKLOG_S);
 }
 
-/* Moves the twin on by one step at most. `*busy` says whether readings called for it. */
-static bool advance(Engine *engine, bool *busy, Error *error)
+static bool step_if_due(Engine *engine, double now_s, Error *error)
 {
-    double now_s = NAN, time_s = NAN;
+    double twin_s = twin_time_s(engine->player->twin);
+    /* On the wall clock a twin starts now, however old its first readings are. */
+    if (!engine->settings->data_clock && isnan(twin_s))
+        return step(engine, now_s, error);
+    double due_s = player_next_step_s(engine->player, now_s);
+    if (!isnan(due_s) || status_has(engine->status, TROUBLE_BROKER, NULL))
+        engine->stirred_s = steady_clock_s();
+    if (!isnan(due_s))
+        return step(engine, due_s, error);
+    return !(twin_s < engine->present_s && may_run_on(engine)) ||
+           step(engine, engine->present_s, error);
+}
+
+/* Takes one step at most. `*behind` says whether readings that were there before it are left. */
+static bool advance(Engine *engine, bool *behind, Error *error)
+{
+    int64_t last = 0;
+    double now_s = NAN;
     if ((!engine->player && !recover(engine, error)) ||
-        (engine->numbers_bad && !mend_numbers(engine, error)) || !read_clock(engine, &now_s, error))
+        (engine->numbers_bad && !mend_numbers(engine, error)) ||
+        !look_at_journal(engine, &last, &now_s, error))
         return false;
     if (twin_time_s(engine->player->twin) > now_s + SET_BACK_S &&
         !follow_clock_back(engine, now_s, error))
         return false;
-    if (!engine->settings->data_clock && isnan(twin_time_s(engine->player->twin)))
-        return *busy = step(engine, now_s, error);
-    if (!player_plan_step(engine->player, now_s, &time_s, error))
+    if (!player_look_ahead(engine->player, last, now_s, error)) {
+        g_clear_pointer(&engine->player, player_free);
         return false;
-
-    /* A stretch of readings that the site no longer has calls for no step, but is not the end. */
-    *busy = !isnan(time_s) || engine->player->more_to_take;
-    if (*busy || status_has(engine->status, TROUBLE_BROKER, NULL))
-        engine->stirred_s = steady_clock_s();
-    if (!*busy && twin_time_s(engine->player->twin) < engine->present_s && may_run_on(engine))
-        time_s = engine->present_s;
-    return isnan(time_s) || step(engine, time_s, error);
+    }
+    if (!step_if_due(engine, now_s, error))
+        return false;
+    *behind =
+        engine->player->last_reading < last || !isnan(player_next_step_s(engine->player, now_s));
+    return true;
 }
 
-static void while_busy(Engine *engine)
+static void while_behind(Engine *engine)
 {
     const Player *player = engine->player;
     double now_s = steady_clock_s();
@@ -206,7 +223,7 @@ static void while_busy(Engine *engine)
 }
 
 /* Returns when to look again, by the steady clock. */
-static double while_idle(Engine *engine)
+static double while_caught_up(Engine *engine)
 {
     const Player *player = engine->player;
     double now_s = steady_clock_s();
@@ -235,8 +252,8 @@ static double while_idle(Engine *engine)
 static void take_turn(Engine *engine)
 {
     Error error;
-    bool busy = false;
-    if (!advance(engine, &busy, &error)) {
+    bool behind = false;
+    if (!advance(engine, &behind, &error)) {
         error_format_prefix(&error, "the twin is held up");
         status_raise(engine->status, TROUBLE_TWIN, error.message);
         if (engine->player && presenter_is_outdated(engine->presenter, engine->present_s))
@@ -248,11 +265,11 @@ static void take_turn(Engine *engine)
         log_info("the twin is moving again");
     if (engine->numbers_bad)
         return;
-    if (busy)
-        while_busy(engine);
-    double until_s = busy ? 0 : while_idle(engine);
+    if (behind)
+        while_behind(engine);
+    double until_s = behind ? 0 : while_caught_up(engine);
     save_if_due(engine);
-    if (!busy)
+    if (!behind)
         signalled_wait(&engine->wake, until_s);
 }
 

@@ -1,5 +1,6 @@
 #include "daemon/keeper.h"
 
+#include <malloc.h>
 #include <math.h>
 
 #include "daemon/clock.h"
@@ -36,13 +37,11 @@ static bool write_deposit(Keeper *keeper, Deposit *deposit, Error *error)
 {
     Store *store = keeper->store;
     double erase_s = NAN;
-    if (deposit->holds_people) {
-        if (!store_begin(store, STORE_UNSYNCED, error) ||
-            !store_end(store, upkeep_last_erasure_s(store, &erase_s, error), error))
-            return false;
-        if (!(erase_s > wall_clock_s()))
-            g_clear_pointer(&deposit->snapshot.state, g_byte_array_unref);
-    }
+    if (!store_begin(store, STORE_UNSYNCED, error) ||
+        !store_end(store, upkeep_last_erasure_s(store, &erase_s, error), error))
+        return false;
+    if (isnan(erase_s) ? deposit->holds_people : erase_s <= wall_clock_s())
+        g_clear_pointer(&deposit->snapshot.state, g_byte_array_unref);
     if (!snapshots_write(store, &deposit->snapshot, erase_s, error))
         return false;
     keeper->status->snapshots++;
@@ -61,6 +60,9 @@ static void take_deposit(Keeper *keeper)
     snapshot_clear(&deposit->snapshot);
     g_free(atomic_exchange(&keeper->deposit, NULL));
     signalled_raise(&keeper->idle);
+    /* Snapshots and forks come and go, and the allocator would keep the most that each thread ever
+     * held. */
+    malloc_trim(0);
 }
 
 static bool erase_people(Keeper *keeper, Error *error)
@@ -146,7 +148,9 @@ static bool may_hold_people(const Player *player)
     for (uint32_t sensor = 0; player->setup->tracks_people && sensor < site->sensors.count;
          sensor++)
         if (site->sensors.items[sensor].kind == SENSOR_POSITION &&
-            feed_status(player->feed, sensor).heard_s > twin_time_s(player->twin) - DAY_S)
+            fmax(feed_status(player->feed, sensor).heard_s,
+                 health_of_sensor(twin_health(player->twin), sensor).last_time_s) >
+                twin_time_s(player->twin) - DAY_S)
             return true;
     return false;
 }

@@ -6,3 +6,15 @@ $(OUT)/unit-tests: $(call objects_of,daemon/clock.c)
 demo: ## Run a simulated day live, on the castle park or on SITE=name
 	+$(call with_packages,build demo,programs)
 	@exec build/throng demo $(SITE)
+
+DAEMON_SUITES := daemon crashes outages changes privacy broker_access starting
+FLAGS_threads := -O1 -g1 -fsanitize=thread
+
+.PHONY: test-threads soak run-suites
+test-threads: ## Run the daemon's tests under ThreadSanitizer
+	+$(call with_packages,build test,FLAVOUR=threads SUITES='$(DAEMON_SUITES)' run-suites)
+soak: export THRONG_SOAK = 1
+soak: ## Kill the daemon 200 times, then run it through a simulated month
+	+$(call with_packages,build test,SUITES='crashes month' run-suites)
+run-suites: $(OUT)/system-tests programs
+	@for suite in $(SUITES); do $(TEST_ENVIRONMENT) CK_RUN_SUITE=$$suite $< || exit; done

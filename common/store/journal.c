@@ -5,25 +5,33 @@
 
 #include "store/sql.h"
 
+static bool add_fix(Store *store, int64_t id, const char *track, Fix fix, Error *error)
+{
+    return sql_run(store,
+                   SQL("INSERT INTO fixes VALUES (?, ?, ?, ?, ?, ?)", sql_int(id), sql_text(track),
+                       sql_real(fix.x), sql_real(fix.y), sql_int(fix.geographic),
+                       sql_real(fix.accuracy_m)),
+                   error);
+}
+
 bool journal_add_reading(Store *store, const Site *site, const Reading *reading, double erase_s,
                          int64_t *id, Error *error)
 {
-    const Fix *fix = &reading->fix;
     const char *subject = reading->sensor != SITE_NONE ? site->sensors.items[reading->sensor].id
                           : reading->zone != SITE_NONE ? site->zones.items[reading->zone].id
                                                        : "site";
-    if (!sql_run(store,
-                 SQL("INSERT INTO readings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
-                     " nullif(?, 0), ?, NULL) ON CONFLICT DO NOTHING",
-                     sql_int(reading->kind), sql_text(subject), sql_real(reading->arrival_s),
-                     sql_real(reading->time_s), sql_real(reading->span_s), sql_real(reading->value),
-                     sql_int(reading->epoch), sql_int(reading->retained), sql_text(reading->track),
-                     sql_real(fix->x), sql_real(fix->y), sql_int(fix->geographic),
-                     sql_real(fix->accuracy_m), sql_int(reading->key), sql_real(erase_s)),
-                 error))
+    if (!sql_run(
+            store,
+            SQL("INSERT INTO readings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, NULL)"
+                " ON CONFLICT DO NOTHING",
+                sql_int(reading->kind), sql_text(subject), sql_real(reading->arrival_s),
+                sql_real(reading->time_s), sql_real(reading->span_s), sql_real(reading->value),
+                sql_int(reading->epoch), sql_int(reading->retained), sql_int(reading->key),
+                sql_real(erase_s)),
+            error))
         return false;
     *id = sql_changed_rows(store) ? sql_new_id(store) : 0;
-    return true;
+    return !*id || !reading->track || add_fix(store, *id, reading->track, reading->fix, error);
 }
 
 static bool suits(ReadingKind kind, const Sensor *sensor)
@@ -52,9 +60,9 @@ bool journal_visit_readings(Store *store, const Site *site, ReadingRange range, 
     g_auto(Rows) rows = sql_select(
         store, SQL("SELECT id, withdrawn, subject, kind, arrival_s, time_s, span_s, value, epoch,"
                    " retained, key, track, x, y, geographic, accuracy_m"
-                   " FROM readings WHERE id > ? AND id <= ? ORDER BY id",
+                   " FROM readings LEFT JOIN fixes USING (id) WHERE id > ? AND id <= ? ORDER BY id",
                    sql_int(range.after), sql_int(range.last)));
-    for (size_t count = 0; (!range.most || count < range.most) && rows_next(&rows); count++) {
+    while (rows_next(&rows)) {
         Reading reading = {.kind = (ReadingKind)rows_int(&rows, 3),
                            .sensor = SITE_NONE,
                            .zone = SITE_NONE,

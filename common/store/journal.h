@@ -13,7 +13,6 @@ bool journal_add_reading(Store *store, const Site *site, const Reading *reading,
 
 typedef struct {
     int64_t after, last; /* the ids above `after`, up to and including `last` */
-    size_t most;         /* 0: no limit */
 } ReadingRange;
 
 /* `reading` is NULL if it was withdrawn, or is of a sensor or zone that the site does not have. */

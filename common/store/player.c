@@ -19,64 +19,63 @@ enum {
 static void add_waiting(int64_t id, const Reading *reading, void *context)
 {
     Player *player = context;
-    player->last_reading = MAX(player->last_reading, id);
     if (!reading)
         return;
-    ARRAY_PUSH(&player->waiting, (WaitingReading){id, *reading});
-    ARRAY_LAST(&player->waiting).reading.track = g_strdup(reading->track);
+    size_t track_size = reading->track ? strlen(reading->track) + 1 : 0;
+    Reading *copy = g_malloc(sizeof *copy + track_size);
+    *copy = *reading;
+    if (reading->track)
+        copy->track = memcpy(copy + 1, reading->track, track_size);
+    double time_s = player->setup->data_clock || isnan(reading->time_s)
+                        ? reading->time_s
+                        : fmin(reading->time_s, reading->arrival_s);
+    ARRAY_PUSH(&player->waiting, (WaitingReading){id, time_s, reading->arrival_s, copy});
 }
 
-static bool take(Player *player, ReadingRange range, Error *error)
+static bool take(Player *player, int64_t after, int64_t last, Error *error)
 {
-    return journal_visit_readings(player->store, player->setup->site, range, add_waiting, player,
-                                  error);
+    return journal_visit_readings(player->store, player->setup->site, (ReadingRange){after, last},
+                                  add_waiting, player, error);
 }
 
 static bool take_through(Player *player, int64_t last, Error *error)
 {
-    if (last > player->last_reading &&
-        !take(player, (ReadingRange){.after = player->last_reading, .last = last}, error))
+    if (last > player->last_reading && !take(player, player->last_reading, last, error))
         return false;
     player->last_reading = MAX(player->last_reading, last);
     return true;
 }
 
 /* One that is undated, or that the twin has already passed, counts from when it came. */
-static double due_s(const Player *player, const Reading *reading, double twin_s)
+static double due_s(const WaitingReading *each, double twin_s)
 {
-    if (isnan(reading->time_s) || reading->time_s < twin_s)
-        return reading->arrival_s;
-    return player->setup->data_clock ? reading->time_s : fmin(reading->time_s, reading->arrival_s);
+    return isnan(each->time_s) || each->time_s < twin_s ? each->arrival_s : each->time_s;
 }
 
-static double next_step_s(const Player *player, double now_s)
+double player_next_step_s(const Player *player, double now_s)
 {
     double twin_s = twin_time_s(player->twin), step_s = player->setup->site->step_s;
-    double first_s = INFINITY, last_s = NAN;
+    double first_s = INFINITY;
     ARRAY_EACH (each, &player->waiting)
-        first_s = fmin(first_s, due_s(player, &each->reading, twin_s));
+        if (due_s(each, twin_s) < first_s)
+            first_s = due_s(each, twin_s);
     if (!(first_s <= now_s))
         return NAN;
     double cell_ends_s = estimates_cell_start_s(fmax(first_s, twin_s), step_s) + step_s;
-    double limit_s = fmin(now_s, fmax(cell_ends_s, first_s));
-    ARRAY_EACH (each, &player->waiting) {
-        double time_s = due_s(player, &each->reading, twin_s);
-        if (time_s <= limit_s)
-            last_s = fmax(last_s, time_s);
-    }
+    double limit_s = fmin(now_s, cell_ends_s), last_s = first_s;
+    ARRAY_EACH (each, &player->waiting)
+        if (due_s(each, twin_s) <= limit_s)
+            last_s = fmax(last_s, due_s(each, twin_s));
     return last_s;
 }
 
-bool player_plan_step(Player *player, double now_s, double *time_s, Error *error)
+bool player_look_ahead(Player *player, int64_t last, double now_s, Error *error)
 {
-    size_t held = isnan(next_step_s(player, now_s)) ? 0 : player->waiting.count;
-    ReadingRange more = {player->last_reading, INT64_MAX,
-                         LOOK_AHEAD_READINGS - MIN(held, LOOK_AHEAD_READINGS)};
-    if (more.most && !take(player, more, error))
-        return false;
-    player->more_to_take = player->last_reading - more.after >= (int64_t)more.most;
-    *time_s = next_step_s(player, now_s);
-    return true;
+    size_t room = LOOK_AHEAD_READINGS - MIN(player->waiting.count, LOOK_AHEAD_READINGS);
+    /* Readings that are not due must not keep out those behind them. */
+    if (room == 0 && isnan(player_next_step_s(player, now_s)))
+        room = LOOK_AHEAD_READINGS;
+    return take_through(player, MIN(last, player->last_reading + (int64_t)room), error);
 }
 
 /* With NULL for `observations`, those that are due are dropped instead. */
@@ -86,16 +85,16 @@ static void release_due(Player *player, double time_s, Observations *observation
     size_t kept = 0, count = player->waiting.count;
     for (size_t i = 0; i < count; i++) {
         WaitingReading each = player->waiting.items[i];
-        bool due = due_s(player, &each.reading, twin_s) <= time_s;
+        bool due = due_s(&each, twin_s) <= time_s;
         if (!due && count - i <= MAX_WAITING_READINGS) {
             player->waiting.items[kept++] = each;
             continue;
         }
         if (due && observations)
-            feed_accept(player->feed, &each.reading, observations, &player->findings);
+            feed_accept(player->feed, each.reading, observations, &player->findings);
         else
             player->unused++;
-        g_free((char *)each.reading.track);
+        g_free(each.reading);
     }
     player->waiting.count = kept;
 }
@@ -116,7 +115,7 @@ static void step(Player *player, double time_s)
 static void let_go(Player *player)
 {
     ARRAY_EACH (each, &player->waiting)
-        g_free((char *)each->reading.track);
+        g_free(each->reading);
     ARRAY_CLEAR(&player->waiting);
     g_clear_pointer(&player->feed, feed_free);
     g_clear_pointer(&player->twin, twin_free);
@@ -147,7 +146,7 @@ static bool resume_reading(Player *player, const cJSON *handover, Error *error)
     player->last_reading = id_of(json_member(handover, "last_reading"));
     const cJSON *id = NULL;
     cJSON_ArrayForEach (id, json_member(handover, "waiting"))
-        if (!take(player, (ReadingRange){.after = id_of(id) - 1, .last = id_of(id)}, error))
+        if (!take(player, id_of(id) - 1, id_of(id), error))
             return false;
     return true;
 }
@@ -180,7 +179,7 @@ static void prime_with(int64_t id, const Reading *reading, void *context)
 /* A feed's state follows from recent readings, so a handover need not hold it. */
 static bool prime_feed(Player *player, Error *error)
 {
-    ReadingRange recent = {player->last_reading - PRIMING_READINGS, player->last_reading, 0};
+    ReadingRange recent = {player->last_reading - PRIMING_READINGS, player->last_reading};
     if (!journal_visit_readings(player->store, player->setup->site, recent, prime_with,
                                 &(Primer){.player = player}, error))
         return false;

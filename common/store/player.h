@@ -13,9 +13,11 @@
 #include "store/setup.h"
 #include "store/snapshots.h"
 
+/* Small, since every step looks through all of them. */
 typedef struct {
     int64_t id;
-    Reading reading; /* owns its track */
+    double time_s, arrival_s;
+    Reading *reading; /* one allocation, with its track */
 } WaitingReading;
 
 typedef struct {
@@ -25,7 +27,6 @@ typedef struct {
     Feed *feed;
     int64_t last_event, last_reading;
     ARRAY(WaitingReading) waiting; /* taken, in the journal's order, and not yet stepped */
-    bool more_to_take;             /* the last plan stopped short of the journal's end */
 
     /* These grow until the caller empties them. */
     Findings findings;
@@ -47,10 +48,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Player, player_free)
 bool player_apply(Player *player, const Event *event, Error *error);
 
 /*
- * Takes some more readings, and gives the time of the next step that they call for: no later than
- * `now_s`, and within one step_s of the earliest. NAN if no reading is due.
+ * Takes more readings, up to the one with that id, as far as it has room to look ahead. After a
+ * failure the player is good only for player_free.
  */
-bool player_plan_step(Player *player, double now_s, double *time_s, Error *error);
+bool player_look_ahead(Player *player, int64_t last, double now_s, Error *error);
+
+/*
+ * The time of the next step that the waiting readings call for: no later than `now_s`, and within
+ * one step_s of the earliest. NAN if none is due.
+ */
+double player_next_step_s(const Player *player, double now_s);
 
 cJSON *player_handover(const Player *player);
 

@@ -1,4 +1,11 @@
-/* The tables, and the way from each version of them to the next. Times are seconds since 1970. */
+/*
+ * The tables, and the way from each version of them to the next. Times are seconds since 1970.
+ *
+ * SQLite overwrites what is deleted, but when it moves rows between pages it can leave copies in
+ * the gaps. So what must be erased never moves. A fix has a table that is only appended to, is
+ * blanked where it lies when its reading goes, and is deleted once its neighbours are blank too. A
+ * snapshot's bytes are pushed past the part of a row that moves, into pages of their own.
+ */
 #include "store/connection.h"
 
 enum { APPLICATION_ID = 0x54687267 }; /* "Thrg" */
@@ -14,7 +21,6 @@ static const char *const migrations[] = {
     "  arrival_s REAL NOT NULL,\n"
     "  time_s REAL, -- NULL if undated\n"
     "  span_s REAL, value REAL, epoch INTEGER, retained INTEGER,\n"
-    "  track TEXT, x REAL, y REAL, geographic INTEGER, accuracy_m REAL,\n"
     "  key INTEGER, -- NULL if a repeat cannot be told from a new reading\n"
     "  erase_s REAL, -- when a person's fix must be gone, by the wall clock\n"
     "  withdrawn INTEGER);"
@@ -23,6 +29,14 @@ static const char *const migrations[] = {
     "  WHERE key IS NOT NULL;"
     "CREATE INDEX readings_to_erase ON readings (erase_s) WHERE erase_s IS NOT NULL;"
     "CREATE INDEX head_counts ON readings (id) WHERE kind = 5;"
+
+    /* x and y have no type, so that each always takes eight bytes. */
+    "CREATE TABLE fixes (\n"
+    "  id INTEGER PRIMARY KEY, -- its reading's\n"
+    "  track TEXT NOT NULL, x, y, geographic INTEGER, accuracy_m REAL);"
+    "CREATE TRIGGER blank_fix AFTER DELETE ON readings BEGIN UPDATE fixes"
+    "  SET track = printf('%.*c', length(CAST(track AS BLOB)), '-'), x = 0.5, y = 0.5"
+    "  WHERE id = old.id; END;"
 
     "CREATE TABLE events (\n"
     "  id INTEGER PRIMARY KEY AUTOINCREMENT,\n"
@@ -43,6 +57,7 @@ static const char *const migrations[] = {
     "  handover BLOB NOT NULL); -- JSON, in a Zstandard frame\n"
     "CREATE TABLE snapshot_parts (\n"
     "  event INTEGER NOT NULL, part INTEGER NOT NULL,\n"
+    "  padding BLOB NOT NULL, -- a page of zeros\n"
     "  bytes BLOB NOT NULL, -- a Zstandard frame\n"
     "  PRIMARY KEY (event, part));"
 

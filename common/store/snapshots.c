@@ -54,7 +54,7 @@ bool snapshots_write(Store *store, const Snapshot *snapshot, double erase_s, Err
     for (size_t at = 0; state && at < state->len; at += PART_BYTES, parts++) {
         g_autoptr(GByteArray) part = compress(state->data + at, MIN(state->len - at, PART_BYTES));
         if (!sql_commit(store, STORE_UNSYNCED,
-                        SQL("REPLACE INTO snapshot_parts VALUES (?, ?, ?)",
+                        SQL("REPLACE INTO snapshot_parts VALUES (?, ?, zeroblob(4096), ?)",
                             sql_int(snapshot->event), sql_int(parts),
                             sql_blob(part->data, part->len)),
                         error))

@@ -9,6 +9,9 @@
 #include "store/estimates.h"
 #include "store/sql.h"
 
+/* Deleting a row can move those in the next two pages, which hold far fewer than this. */
+enum { BLANK_FIXES_KEPT = 1000 };
+
 enum { ROWS_AT_ONCE = 5000, PARTS_AT_ONCE = 4, NEWEST_SNAPSHOTS = 3, SNAPSHOT_DAYS = 7 };
 
 static const struct {
@@ -50,6 +53,18 @@ static bool drop_loose_parts(Store *store, bool *any, Error *error)
         any, error);
 }
 
+static bool drop_blank_fixes(Store *store, Error *error)
+{
+    return change_until_done(
+        store,
+        SQL("DELETE FROM fixes WHERE id IN (SELECT id FROM fixes WHERE id < ("
+            " SELECT id FROM fixes WHERE id < ifnull((SELECT id FROM fixes AS f"
+            "  WHERE EXISTS (SELECT 1 FROM readings WHERE id = f.id) ORDER BY id LIMIT 1), ?)"
+            " ORDER BY id DESC LIMIT 1 OFFSET ?) LIMIT ?)",
+            sql_int(INT64_MAX), sql_int(BLANK_FIXES_KEPT), sql_int(ROWS_AT_ONCE)),
+        &(bool){false}, error);
+}
+
 bool upkeep_erase_people(Store *store, double wall_s, bool *erased, Error *error)
 {
     return change_until_done(store,
@@ -57,6 +72,7 @@ bool upkeep_erase_people(Store *store, double wall_s, bool *erased, Error *error
                                  " (SELECT id FROM readings WHERE erase_s <= ? LIMIT ?)",
                                  sql_real(wall_s), sql_int(ROWS_AT_ONCE)),
                              erased, error) &&
+           drop_blank_fixes(store, error) &&
            change(store,
                   SQL("UPDATE snapshots SET parts = 0, erase_s = NULL WHERE erase_s <= ?",
                       sql_real(wall_s)),

@@ -88,7 +88,7 @@ START_TEST(state_goes_out_on_mqtt_and_the_will_says_offline)
     AWAIT(test_retained_holds(broker, "throng/museum/state", last));
     AWAIT(test_retained_holds(broker, "throng/museum/zones/back", "10:10:00Z"));
     g_autofree char *zone = test_receive(broker, "throng/museum/zones/back");
-    ck_assert_contains(zone, "\"capacity\":500,\"evidence\":\"measured\",\"evidence_age_s\":0");
+    ck_assert_contains(zone, "\"evidence\":\"measured\",\"evidence_age_s\":0");
     AWAIT(test_retained_holds(broker, "throng/museum/ready", "{\"ready\":true}"));
     ck_assert(test_retained_holds(broker, "throng/museum/status", "online"));
     test_process_end(&daemon->process, _i ? SIGKILL : SIGTERM);

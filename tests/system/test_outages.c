@@ -186,7 +186,8 @@ START_TEST(the_twin_follows_a_clock_that_jumped)
     test_publish(broker, MUSEUM_IN "camera", "111");
     AWAIT(test_answers(daemon, "/v1/sensors", 200, "\"last_value\":111"));
     ck_assert_near(test_state_time_s(daemon), now_s, 5 * MINUTE_S);
-    ck_assert_near(test_zone_value(daemon, "back", "mean"), 111, 40);
+    ck_assert_double_lt(test_zone_value(daemon, "back", "evidence_age_s"), 5 * MINUTE_S);
+    ck_assert_double_eq(test_metric(daemon, "unused_observations_total"), 0);
 }
 END_TEST
 

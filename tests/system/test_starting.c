@@ -64,6 +64,27 @@ START_TEST(flags_win_over_a_file_saved_on_windows_whose_paths_start_at_its_folde
 }
 END_TEST
 
+START_TEST(the_example_settings_work_as_they_stand)
+{
+    g_autofree char *example = NULL;
+    ck_assert(g_file_get_contents("config/mosquitto.conf", &example, NULL, NULL));
+    g_autofree char *settings =
+        g_strdup_printf("%spersistence_location %s/", example, test_path(""));
+    g_autoptr(TestBroker) broker = test_broker(settings);
+    g_autoptr(TestDaemon) daemon =
+        test_daemon("--config config/throngd.conf --broker %s --clock data", broker->url);
+    test_await_ready(daemon);
+    test_daemon_stop(daemon);
+
+    test_publish(broker, "throng/castle/in/keep-camera",
+                 "{'time': '2026-06-15T02:00:00Z', 'value': 0}");
+    test_broker_stop(broker);
+    test_broker_start(broker);
+    test_daemon_start(daemon);
+    AWAIT(test_metric(daemon, "readings_total") == 1);
+}
+END_TEST
+
 static bool next_notice_holds(int listener, const char *part)
 {
     char notice[1024] = "";
@@ -129,6 +150,7 @@ TEST_SUITE(starting, tests)
     tcase_add_test(tests, a_bad_settings_file_is_refused_with_the_key_and_the_cause);
     tcase_add_test(tests, a_wrong_call_and_a_bad_site_are_told_apart);
     tcase_add_test(tests, flags_win_over_a_file_saved_on_windows_whose_paths_start_at_its_folder);
+    tcase_add_test(tests, the_example_settings_work_as_they_stand);
     tcase_add_test(tests, systemd_hears_of_readiness_progress_reloads_and_stopping);
     tcase_add_test(tests, the_demo_shows_a_busy_day_and_ctrl_c_stops_all_of_it);
 }

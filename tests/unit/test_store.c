@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "base/file.h"
 #include "base/random.h"
 #include "store/estimates.h"
 #include "store/player.h"
@@ -60,8 +61,10 @@ static int64_t add_count(Store *store, const Site *site, uint32_t sensor, double
 
 static bool step_if_due(Store *store, Player *player, double now_s)
 {
-    Event step = {.kind = EVENT_STEP};
-    CHECKED(player_plan_step(player, now_s, &step.time_s, &error));
+    int64_t last = 0;
+    CHECKED(journal_last_reading(store, &last, &(double){0}, &error) &&
+            player_look_ahead(player, last, now_s, &error));
+    Event step = {.kind = EVENT_STEP, .time_s = player_next_step_s(player, now_s)};
     if (isnan(step.time_s))
         return false;
     step.last_reading = player->last_reading;
@@ -229,11 +232,53 @@ START_TEST(thinning_keeps_the_mean_the_peak_and_the_time_covered)
 }
 END_TEST
 
+static void add_round_of_fixes(Store *store, const Site *site, int round, Random *random)
+{
+    CHECKED(store_begin(store, STORE_UNSYNCED, &error));
+    for (int i = 0; i < 500; i++) {
+        g_autofree char *track = g_strdup_printf("%s-%d", round % 10 == 9 ? "marked" : "walker", i);
+        Reading reading = {
+            .kind = READING_POSITION, .track = track, .fix = {.x = i, .y = round / 3.0}};
+        if (random_uniform(random) < 0.3)
+            reading = (Reading){.kind = READING_COUNT, .value = i};
+        CHECKED(journal_add_reading(store, site, &reading, reading.track ? (double)round : NAN,
+                                    &(int64_t){0}, &error));
+    }
+    CHECKED(store_end(store, true, &error));
+}
+
+static bool file_holds(const char *text)
+{
+    g_autoptr(GBytes) bytes = file_read(test_path("db"), 1 << 28, &error);
+    return memmem(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), text, strlen(text));
+}
+
+/* Deleting rows from among others moves their neighbours, which can leave copies behind. */
+START_TEST(erasing_fixes_from_among_other_readings_leaves_no_copy)
+{
+    g_autoptr(Store) store = new_store();
+    g_autoptr(Site) site = site_load(test_museum(NULL, NULL), &error);
+    Random random = {1};
+    for (int round = 0; round < 60; round++) {
+        add_round_of_fixes(store, site, round, &random);
+        CHECKED(upkeep_erase_people(store, round - 5, &(bool){false}, &error) &&
+                store_empty_log(store, &error));
+        ck_assert_int_eq(file_holds("marked"), round >= 9 && (round + 1) % 10 < 5);
+    }
+    CHECKED(upkeep_erase_people(store, INFINITY, &(bool){false}, &error) &&
+            store_empty_log(store, &error));
+    ck_assert(!file_holds("walker") && !file_holds("marked"));
+    ck_assert_near(count_of("readings"), 0.3 * 60 * 500, 500);
+    ck_assert_double_lt(count_of("fixes"), 2000);
+}
+END_TEST
+
 TEST_SUITE(store, tests)
 {
     tcase_add_loop_test(tests, every_snapshot_plays_on_to_the_same_bits_however_readings_came, 0,
                         3);
     tcase_add_test(tests, a_backlog_that_comes_sensor_by_sensor_is_stepped_in_order_of_time);
     tcase_add_test(tests, pruning_keeps_a_week_that_can_be_replayed_and_the_readings_asked_for);
+    tcase_add_test(tests, erasing_fixes_from_among_other_readings_leaves_no_copy);
     tcase_add_test(tests, thinning_keeps_the_mean_the_peak_and_the_time_covered);
 }

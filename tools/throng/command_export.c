@@ -110,8 +110,8 @@ static bool export_observations(Store *store, const Setup *setup, Period period,
     if (!feed || !journal_has_spans(store, &exporter.spans, error))
         return false;
     files_write_heading(stdout, site, exporter.spans);
-    bool read = journal_visit_readings(store, site, (ReadingRange){.last = INT64_MAX},
-                                       export_reading, &exporter, error);
+    bool read = journal_visit_readings(store, site, (ReadingRange){0, INT64_MAX}, export_reading,
+                                       &exporter, error);
     feed_advance(feed, exporter.arrival_s + DAY_S, &exporter.held);
     write_all_but(&exporter, 0);
     return read;
