@@ -13,6 +13,7 @@ enum {
     /* Of all clients together. */
     MAX_BODY_BYTES = 16 * HTTP_MAX_BODY_BYTES,
     MAX_ANSWER_BYTES = 128 << 20,
+    PROMPT_WITHIN_S = 3, /* past the limit on answers, any slower reader is closed */
     PEM_MAX_BYTES = 1 << 20,
 };
 
@@ -73,7 +74,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
         http->peers--;
         return;
     }
-    if (++http->peers > HTTP_MAX_CONNECTIONS)
+    if (++http->peers > http->most_peers)
         make_room(http);
     Peer *peer = *slot = g_new0(Peer, 1);
     peer->socket =
@@ -114,8 +115,8 @@ static enum MHD_Result send_answer(Exchange *exchange)
 {
     Http *http = exchange->http;
     Peer *peer = peer_of(exchange->connection);
-    while (http->reading.head && http->answer_bytes + exchange->answer_bytes > MAX_ANSWER_BYTES)
-        hang_up(http, http->reading.head->data);
+    if (http->answer_bytes + exchange->answer_bytes > MAX_ANSWER_BYTES)
+        hang_up_on_late(http, &http->reading, PROMPT_WITHIN_S);
     move_peer(http, peer, exchange->source ? NULL : &http->reading);
     http->answer_bytes += peer->answer_bytes = exchange->answer_bytes;
     return MHD_queue_response(exchange->connection, exchange->status, exchange->response);
@@ -261,7 +262,7 @@ static int start_server(Http *http, Error *error)
         MHD_OPTION_LISTEN_SOCKET, listener,
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, http,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, http,
-        MHD_OPTION_CONNECTION_LIMIT, (unsigned)(HTTP_MAX_CONNECTIONS + SPARE_CONNECTIONS),
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)(http->most_peers + SPARE_CONNECTIONS),
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)STALLED_AFTER_S,
         MHD_OPTION_ARRAY, tls,
         MHD_OPTION_END);
@@ -279,7 +280,9 @@ static int start_server(Http *http, Error *error)
 Http *http_start(uv_loop_t *loop, HttpOptions options, Error *error)
 {
     Http *http = g_new(Http, 1);
-    *http = (Http){loop, options, .open_handles = 2};
+    /* The database and the broker need descriptors too. */
+    size_t most_peers = MIN(HTTP_MAX_CONNECTIONS, (size_t)sysconf(_SC_OPEN_MAX) / 2);
+    *http = (Http){loop, options, .most_peers = most_peers, .open_handles = 2};
     int listener = start_server(http, error);
     if (listener < 0) {
         g_free(http);

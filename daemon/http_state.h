@@ -13,7 +13,7 @@ struct Http {
     uv_timer_t timer;
     char *url;
     GQueue asking, reading; /* Peers that owe a request, or have an answer to read; oldest first */
-    size_t peers, body_bytes, answer_bytes, open_handles;
+    size_t peers, most_peers, body_bytes, answer_bytes, open_handles;
     GQueue streams, waiting[LANES]; /* Exchanges */
     size_t working[LANES];
     bool stopping;
