@@ -21,6 +21,8 @@
  */
 #define SET_BACK_S (5.0 * MINUTE_S)
 
+enum { MOST_STOPS = 360 };
+
 bool engine_adopt(Engine *engine, Player *player)
 {
     if (!player)
@@ -170,6 +172,13 @@ static bool may_run_on(const Engine *engine)
            !(behind && steady_clock_s() < engine->stirred_s + AWAIT_BACKLOG_S);
 }
 
+/* Between readings it stops at each step_s, so that history has no holes; a long gap it leaps. */
+static double on_the_way_s(double twin_s, double due_s, double step_s)
+{
+    double next_s = (floor(twin_s / step_s + 1e-3) + 1) * step_s;
+    return due_s - twin_s <= MOST_STOPS * step_s ? fmin(next_s, due_s) : due_s;
+}
+
 static bool step_if_due(Engine *engine, double now_s, Error *error)
 {
     double twin_s = twin_time_s(engine->player->twin);
@@ -180,7 +189,8 @@ static bool step_if_due(Engine *engine, double now_s, Error *error)
     if (!isnan(due_s) || status_has(engine->status, TROUBLE_BROKER, NULL))
         engine->stirred_s = steady_clock_s();
     if (!isnan(due_s))
-        return step(engine, due_s, error);
+        return step(engine, on_the_way_s(twin_s, due_s, engine->player->setup->site->step_s),
+                    error);
     return !(twin_s < engine->present_s && may_run_on(engine)) ||
            step(engine, engine->present_s, error);
 }

@@ -20,10 +20,14 @@ enum {
 #define LEAST_REST_S 0.25
 #define MOST_REST_S 10.0
 
-/* Tracks say little about the floor or the road more than minutes ahead, and cost more to run. */
-static const double crowd_horizons_s[] = {15,   60,   300,  600,   900,   1200,  1800,
-                                          2700, 3600, 7200, 10800, 21600, 43200, 86400};
-static const double track_horizons_s[] = {5, 15, 30, 60};
+static const double usual_horizons_s[] = {5,    15,   30,   60,   300,   600,   900,   1200,
+                                          1800, 2700, 3600, 7200, 10800, 21600, 43200, 86400};
+
+/* Which of those suit a model: a floor empties in minutes, and a timetable says the rest. */
+static const struct {
+    const char *model;
+    double least_s, most_s;
+} reaches[] = {{"concourse", 5, MINUTE_S}, {"transit", MINUTE_S, HOUR_S}, {"venue", 15, DAY_S}};
 
 typedef struct {
     Setup *setup;
@@ -124,14 +128,24 @@ void forecaster_stop(Forecaster *forecaster)
     g_free(forecaster);
 }
 
-static void add_due(Run *run, const double *horizons_s, size_t count, const Forecasts *latest)
+static void add_if_due(Run *run, double horizon_s, const Forecasts *latest)
 {
-    for (const double *horizon_s = horizons_s; horizon_s < horizons_s + count; horizon_s++) {
-        const Forecast *held = forecasts_find(latest, *horizon_s);
-        if (!held || *horizon_s <= NEAR_S ||
-            fabs(twin_time_s(run->fork) - held->made_s) >= *horizon_s / RENEWALS)
-            ARRAY_PUSH(&run->horizons_s, *horizon_s);
-    }
+    const Forecast *held = forecasts_find(latest, horizon_s);
+    if (!held || horizon_s <= NEAR_S ||
+        fabs(twin_time_s(run->fork) - held->made_s) >= horizon_s / RENEWALS)
+        ARRAY_PUSH(&run->horizons_s, horizon_s);
+}
+
+static void add_usual(Run *run, const Forecasts *latest)
+{
+    size_t model = 0;
+    while (model + 1 < G_N_ELEMENTS(reaches) &&
+           strcmp(reaches[model].model, run->setup->site->model) != 0)
+        model++;
+    for (size_t i = 0; i < G_N_ELEMENTS(usual_horizons_s); i++)
+        if (usual_horizons_s[i] >= reaches[model].least_s &&
+            usual_horizons_s[i] <= reaches[model].most_s)
+            add_if_due(run, usual_horizons_s[i], latest);
 }
 
 bool forecaster_is_free(const Forecaster *forecaster)
@@ -144,12 +158,10 @@ void forecaster_run(Forecaster *forecaster, const Setup *setup, const Twin *twin
 {
     Run *run = g_new(Run, 1);
     *run = (Run){setup_ref(setup), twin_fork(twin, NULL), .era = forecaster->era};
-    if (forecaster->horizons_s->count)
-        add_due(run, forecaster->horizons_s->items, forecaster->horizons_s->count, latest);
-    else if (strcmp(setup->site->model, "venue") == 0)
-        add_due(run, crowd_horizons_s, G_N_ELEMENTS(crowd_horizons_s), latest);
-    else
-        add_due(run, track_horizons_s, G_N_ELEMENTS(track_horizons_s), latest);
+    ARRAY_EACH (horizon_s, forecaster->horizons_s)
+        add_if_due(run, *horizon_s, latest);
+    if (!forecaster->horizons_s->count)
+        add_usual(run, latest);
     forecaster->run = run;
     signalled_raise(&forecaster->wake);
 }

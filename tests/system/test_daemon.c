@@ -154,6 +154,7 @@ START_TEST(the_data_clock_waits_for_a_long_jump_to_be_confirmed)
     test_await_messages(daemon, 7);
     ck_assert_double_eq(test_state_time_s(daemon), test_time_s("2026-06-15T16:00:00Z"));
     ck_assert(test_answers(daemon, "/v1/sensors", 200, "\"readings\":3"));
+    AWAIT(test_sql(daemon->database, "SELECT count(DISTINCT time_s) FROM estimates") == 6 * 60 + 1);
 }
 END_TEST
 
