@@ -46,8 +46,8 @@ START_TEST(a_renamed_zone_keeps_its_people_and_its_history)
     test_museum("'back'", "'rear'");
     take_change(daemon, _i);
     AWAIT(test_answers(daemon, "/v1/state", 200, "\"rear\""));
-    ck_assert_near(test_zone_value(daemon, "rear", "mean"), back, 0.1 * back);
-    ck_assert_near(test_zone_value(daemon, "site", "mean"), all, 0.1 * all);
+    ck_assert_near(test_zone_value(daemon, "rear", "mean"), back, 0.02 * back);
+    ck_assert_near(test_zone_value(daemon, "site", "mean"), all, 0.02 * all);
     AWAIT(test_retained_holds(broker, "throng/museum/zones/rear", "mean"));
     g_auto(Outcome) history = test_throng("export --db %s estimates", daemon->database);
     ck_assert_contains(history.out, "10:05:00Z,0,rear,");
@@ -117,7 +117,7 @@ START_TEST(an_upgrade_keeps_the_people_and_what_was_learnt_until_a_new_model_is_
     g_autoptr(TestDaemon) daemon = crowded_daemon(broker);
     double people = test_zone_value(daemon, "site", "mean");
     upgrade(daemon);
-    ck_assert_near(test_zone_value(daemon, "site", "mean"), people, 0.1 * people);
+    ck_assert_near(test_zone_value(daemon, "site", "mean"), people, 0.02 * people);
     ck_assert_double_eq(setup_has_learnt(daemon), 1);
 
     g_auto(Outcome) fit =

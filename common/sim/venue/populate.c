@@ -1,55 +1,71 @@
-/* Gives a twin that has just started the crowd that an earlier one had. */
+/*
+ * Gives a twin that has just started the crowd that an earlier one had. Each member keeps its own
+ * leaning towards some places, and towards a larger or a smaller crowd.
+ */
 #include <math.h>
 
 #include "base/stats.h"
 #include "sim/venue/reconcile.h"
 #include "sim/venue/venue.h"
 
-static double share_at(const Crowd *crowd, size_t place)
+enum { FITTING_ROUNDS = 20 };
+
+static void draw_totals(const Venue *venue, double mean, double spread, float *totals)
 {
-    return (crowd->people[place] + 1) / (double)(crowd->agents.count + crowd->place_count);
+    venue_people_in(venue, NULL, totals);
+    Moments guessed = stats_moments(totals, venue->sim.members);
+    double narrowing = guessed.variance > 0 ? spread / sqrt(guessed.variance) : 0;
+    for (size_t member = 0; member < venue->sim.members; member++)
+        totals[member] = (float)fmax(mean + narrowing * (totals[member] - guessed.mean), 0);
 }
 
-/* Each member keeps its own leaning towards some places, as a factor on the numbers given. */
-static void share_out(const Venue *venue, size_t member, const double *people, const double *usual,
-                      double total, int32_t *wanted)
+/* Scales `count` values, `stride` apart, so that they add up to `sum`. */
+static void scale_to(double *values, size_t count, size_t stride, double sum)
 {
-    Crowd *crowd = &venue->crowds[member];
-    size_t places = crowd->place_count;
-    g_autofree double *weights = g_new0(double, places);
-    double sum = 0;
-    for (size_t place = 0; place < places; place++)
-        sum += weights[place] = people[place] * share_at(crowd, place) / usual[place];
-    for (size_t place = 0; place < places; place++)
-        wanted[place] =
-            sum > 0 ? (int32_t)random_round(&crowd->random, total * weights[place] / sum) : 0;
+    double present = 0;
+    for (size_t i = 0; i < count; i++)
+        present += values[i * stride];
+    for (size_t i = 0; present > 0 && i < count; i++)
+        values[i * stride] *= sum / present;
+}
+
+/* [member][place], by proportional fitting to the places' means and the members' totals. */
+static double *share_out(const Venue *venue, const double *people, const float *totals)
+{
+    size_t places = venue->sim.site->places.count, members = venue->sim.members;
+    double *shares = g_new0(double, members *places);
+    for (size_t member = 0; member < members; member++)
+        for (size_t place = 0; place < places; place++)
+            shares[member * places + place] = venue->crowds[member].people[place] + 1;
+    for (int round = 0; round < FITTING_ROUNDS; round++) {
+        for (size_t place = 0; place < places; place++)
+            scale_to(shares + place, members, places, people[place] * (double)members);
+        for (size_t member = 0; member < members; member++)
+            scale_to(shares + member * places, places, 1, totals[member]);
+    }
+    return shares;
 }
 
 void venue_populate(Sim *sim, const double *people, double total_spread)
 {
     Venue *venue = (Venue *)sim;
     size_t places = sim->site->places.count;
-    g_autofree double *usual = g_new0(double, places);
-    double total = 0;
-    for (size_t place = 0; place < places; place++) {
-        total += people[place];
-        for (size_t member = 0; member < sim->members; member++)
-            usual[place] += share_at(&venue->crowds[member], place) / (double)sim->members;
-    }
-    g_autofree float *totals = g_new(float, sim->members);
-    venue_people_in(venue, NULL, totals);
-    Moments guessed = stats_moments(totals, sim->members);
-    double narrowing = guessed.variance > 0 ? total_spread / sqrt(guessed.variance) : 0;
-
     float dwell_factor = 1;
     Conditions shared = venue_shared_conditions(venue, sim->time_s, sim->time_s, &dwell_factor);
+    double total = 0;
+    for (size_t place = 0; place < places; place++)
+        total += people[place];
+    g_autofree float *totals = g_new0(float, sim->members);
+    draw_totals(venue, fmin(total, (double)shared.most_agents), total_spread, totals);
+    g_autofree double *shares = share_out(venue, people, totals);
+
     g_autofree float *scratch = g_new(float, 2 * places);
     g_autofree int32_t *wanted = g_new(int32_t, places);
     for (size_t member = 0; member < sim->members; member++) {
-        double own_total = total + narrowing * (totals[member] - guessed.mean);
-        share_out(venue, member, people, usual, CLAMP(own_total, 0, (double)shared.most_agents),
-                  wanted);
+        Crowd *crowd = &venue->crowds[member];
+        for (size_t place = 0; place < places; place++)
+            wanted[place] = (int32_t)random_round(&crowd->random, shares[member * places + place]);
         Conditions conditions = venue_conditions(venue, &shared, member, scratch);
-        reconcile(&venue->crowds[member], &conditions, NULL, 0, wanted);
+        reconcile(crowd, &conditions, NULL, 0, wanted);
     }
 }
