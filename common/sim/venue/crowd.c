@@ -99,16 +99,12 @@ void crowd_remove(Crowd *crowd, size_t index)
 
 static void advance_agent(Crowd *crowd, const Conditions *conditions, size_t index)
 {
-    Agent agent = crowd->agents.items[index];
-    float due_s = agent_run(&agent, crowd, conditions, crowd->due_s.items[index]);
-    if (isnan(due_s)) {
-        crowd_remove(crowd, index);
-        return;
-    }
-    crowd->people[crowd->agents.items[index].at]--;
-    crowd->people[agent.at]++;
-    crowd->agents.items[index] = agent;
-    crowd->due_s.items[index] = due_s;
+    Agent *agent = &crowd->agents.items[index];
+crowd->people[agent->at]--;
+crowd->due_s.items[index] = agent_run(agent, crowd, conditions, crowd->due_s.items[index]);
+crowd->people[agent->at]++;
+if (isnan(crowd->due_s.items[index]))
+crowd_remove(crowd, index);
 }
 
 void crowd_advance(Crowd *crowd, const Conditions *conditions)
