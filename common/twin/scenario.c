@@ -215,6 +215,9 @@ static bool run_forks(Run *run, ScenarioOptions options, ScenarioResult *result,
         stride_to(run, start_s + done_s);
         if (done_s == look_s)
             ARRAY_PUSH(&result->series, contrast_forks(run, measure_moment));
+        if (venue_is_overfull((const Venue *)twin_sim(run->forks[CASE_SCENARIO])))
+            return error_set(error, "the crowd grew too large for %zu members; use fewer",
+                             run->members);
         if (options.proceed && !options.proceed(done_s / options.duration_s, options.context))
             return error_set(error, "the run was stopped");
     }

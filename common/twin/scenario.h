@@ -34,7 +34,8 @@ typedef struct {
 /*
  * Runs two forks of `twin` on the same random numbers, with and without the scenario, and leaves
  * `twin` as it is. For a background job, pass a twin_fork of the live twin. NULL if the scenario
- * is impossible, is past a limit, or was stopped; all refusals come before any simulating.
+ * is impossible, is past a limit, or was stopped; a fault in the document shows before any
+ * simulating.
  */
 ScenarioResult *scenario_run(const Twin *twin, const cJSON *scenario, ScenarioOptions options,
                              Error *error);

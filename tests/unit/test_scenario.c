@@ -227,6 +227,41 @@ START_TEST(an_applied_change_survives_a_snapshot_until_it_is_withdrawn)
 }
 END_TEST
 
+static cJSON *random_scenario(Random *random)
+{
+    static const char *const changes[] = {
+        "'closures': [{'place': 'west', %s}]",
+        "'closures': [{'place': 'a', %s}]",
+        "'closures': [{'from': 'a', 'to': 'b', %s}]",
+        "'speeds': [{'factor': 0.3, %s}]",
+        "'closures': [{'place': 'nook'}, {'from': 'b', 'to': 'nook', %s}]",
+        "'links': [{'from': 'west', 'to': 'c', 'speed_kmh': 9, 'capacity': 3, %s}]",
+        "'paths': [{'from': 'east', 'to': 'nook', 'throughput_per_h': 30, %s}]",
+        "'bursts': [{'gate': 'west', 'people': 200, %s}]"};
+    g_auto(GStrv) parts = g_strsplit(changes[random_below(random, G_N_ELEMENTS(changes))], "%s", 2);
+    return test_json("{'name': '%u', %s'start': '+%um', 'end': '+%um'%s}", random_below(random, 3),
+                     parts[0], random_below(random, 20), 20 + random_below(random, 90), parts[1]);
+}
+
+START_TEST(however_changes_come_and_go_everyone_is_out_by_night)
+{
+    Error error;
+    Random random = random_stream(5, (uint64_t)_i);
+    g_autoptr(Site) site =
+        test_site(FAIR_WITH(", 'capacity': 1", ", 'capacity': 30", ", 'capacity': 60"));
+    g_autoptr(Twin) twin = start_twin(site, NULL, OPENING);
+    for (int step = 0; step < 24; step++) {
+        g_autoptr(cJSON) scenario = random_scenario(&random);
+        if (!scenario_apply(twin, scenario, &error))
+            ck_assert_contains(error.message, "no way out");
+        ck_assert_double_gt(inner_after(twin, 20 * MINUTE_S, "site", "occupancy"), 0);
+    }
+    for (int hour = 0; hour < 8; hour++)
+        twin_step(twin, twin_time_s(twin) + HOUR_S, NULL, 0);
+    ck_assert_double_eq(inner_after(twin, 0, "site", "occupancy"), 0);
+}
+END_TEST
+
 START_TEST(a_gate_lets_in_no_more_than_its_throughput_and_the_rest_wait)
 {
     g_autoptr(ScenarioResult) result = run_day(
@@ -330,6 +365,7 @@ TEST_SUITE(scenario, tests)
                         G_N_ELEMENTS(refusals));
     tcase_add_test(tests, a_run_can_be_stopped_and_threads_change_nothing);
     tcase_add_test(tests, an_applied_change_survives_a_snapshot_until_it_is_withdrawn);
+    tcase_add_loop_test(tests, however_changes_come_and_go_everyone_is_out_by_night, 0, 8);
     tcase_add_test(tests, a_gate_lets_in_no_more_than_its_throughput_and_the_rest_wait);
     tcase_add_test(tests, a_full_place_turns_people_away_and_serves_what_its_capacity_allows);
     tcase_add_test(tests, waits_agree_with_queueing_theory);

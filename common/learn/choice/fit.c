@@ -261,8 +261,9 @@ static ChoiceKind try_kinds(Fitting *fitting, const LiftTally *tally, const FitO
         if (fitting->progress[kind].loss < fitting->progress[best].loss)
             best = kind;
     }
-    fit_note(options, "choice: log loss on held-out visitors: %s; keeping %s", losses->str,
-             choice_kind_name(best));
+    bool sampled = fitting->chooser->candidates.count > MOST_OPTIONS;
+    fit_note(options, "choice: log loss on held-out visitors%s: %s; keeping %s",
+             sampled ? ", among a sample of the places" : "", losses->str, choice_kind_name(best));
     return best;
 }
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #define MOST_FACTOR 100.0
-#define MOST_BURST_PEOPLE 1e6
+#define MOST_BURST_PEOPLE 1e5
 #define USUAL_BURST_S (10.0 * MINUTE_S)
 #define SPAN_KEYS "start", "end"
 

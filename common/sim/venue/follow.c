@@ -79,6 +79,17 @@ void venue_transfer_agenda(Venue *venue, Archive *archive)
         switch_ways(venue, venue->agenda->periods.items[period].ways, venue->sim.time_s);
 }
 
+bool venue_is_overfull(const Venue *venue)
+{
+    float dwell_factor = 1;
+    double now_s = venue->sim.time_s;
+    size_t most = venue_shared_conditions(venue, now_s, now_s, &dwell_factor).most_agents;
+    for (size_t member = 0; member < venue->sim.members; member++)
+        if (venue->crowds[member].agents.count >= most - most / 10)
+            return true;
+    return false;
+}
+
 static void apply_changes(const Changes *changes, double from_s, double to_s, bool busy,
                           Inflows *inflows)
 {

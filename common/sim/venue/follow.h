@@ -14,6 +14,9 @@ void venue_transfer_agenda(Venue *venue, Archive *archive);
 /* The site with what the agenda adds to it. */
 const Site *venue_changed_site(const Venue *venue);
 
+/* Whether some member has nearly all the agents that memory allows, and may lose arrivals. */
+bool venue_is_overfull(const Venue *venue);
+
 /* What an agenda does to the arrivals at one gate in one stretch. */
 typedef struct {
     uint32_t place;
