@@ -40,17 +40,19 @@ void journey_add(Journey *journey, const Site *site, VisitStop stop)
         remember_place(journey, stop.place);
 }
 
-/* What the history says of places in general, and so of one that it never saw. */
+/* What the history says of gates, or of other places, in general, and so of one that it never saw.
+ */
 typedef struct {
     double mean_stops, mean_attraction;
 } Usual;
 
-static Usual find_usual(const Choice *choice, const Site *site)
+static Usual find_usual(const Choice *choice, const Site *site, bool gates)
 {
     double count = 0, stops = 0, attraction = 0;
     ARRAY_EACH (known, &choice->places) {
         uint32_t place = site_find_place(site, known->id);
-        if ((place != SITE_NONE && site->places.items[place].gate) || !known->attraction)
+        bool gate = place != SITE_NONE && site->places.items[place].gate;
+        if (gate != gates || (!gate && !known->attraction))
             continue;
         count++;
         stops += known->stops;
@@ -81,14 +83,16 @@ static ChooserPlace describe_known_place(const Choice *choice, const KnownPlace 
 static void describe_places(Chooser *chooser, const double *appeal)
 {
     const Site *site = chooser->site;
-    Usual usual = find_usual(chooser->choice, site);
+    const Usual usual[] = {find_usual(chooser->choice, site, false),
+                           find_usual(chooser->choice, site, true)};
     for (size_t i = 0; i < site->places.count; i++)
-        chooser->places[i] = describe_new_place(&site->places.items[i], usual);
+        chooser->places[i] =
+            describe_new_place(&site->places.items[i], usual[site->places.items[i].gate]);
     ARRAY_EACH (known, &chooser->choice->places) {
         uint32_t i = site_find_place(site, known->id);
         if (i != SITE_NONE && (known->stops || known->attraction))
-            chooser->places[i] =
-                describe_known_place(chooser->choice, known, &site->places.items[i], usual);
+            chooser->places[i] = describe_known_place(
+                chooser->choice, known, &site->places.items[i], usual[site->places.items[i].gate]);
     }
     for (size_t i = 0; appeal && i < site->places.count; i++)
         chooser->places[i].shift += (float)log(appeal[i]);

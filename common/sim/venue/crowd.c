@@ -100,11 +100,11 @@ void crowd_remove(Crowd *crowd, size_t index)
 static void advance_agent(Crowd *crowd, const Conditions *conditions, size_t index)
 {
     Agent *agent = &crowd->agents.items[index];
-crowd->people[agent->at]--;
-crowd->due_s.items[index] = agent_run(agent, crowd, conditions, crowd->due_s.items[index]);
-crowd->people[agent->at]++;
-if (isnan(crowd->due_s.items[index]))
-crowd_remove(crowd, index);
+    crowd->people[agent->at]--;
+    crowd->due_s.items[index] = agent_run(agent, crowd, conditions, crowd->due_s.items[index]);
+    crowd->people[agent->at]++;
+    if (isnan(crowd->due_s.items[index]))
+        crowd_remove(crowd, index);
 }
 
 void crowd_advance(Crowd *crowd, const Conditions *conditions)
