@@ -1,4 +1,5 @@
-# Turns what --help prints into a man page. `words` call the command; `version` is for the footer.
+# Turns what --help prints into a man page. `words` call the command, `listed_as` stands in for
+# a summary where the help has none, and `version` is for the footer.
 
 function roff(text) {
     gsub(/\\/, "\\e", text)
@@ -49,8 +50,7 @@ section == "" && !summary && /^[A-Z]/ { summary = $0; next }
 
 END {
     printf ".TH %s 1 \"\" \"%s\" \"Throng Manual\"\n.nh\n.ad l\n", toupper(dashed(words)), version
-    printf ".SH NAME\n%s \\- %s\n", dashed(words),
-        roff(summary ? summary : "Commands of Throng, a digital twin of people flow")
+    printf ".SH NAME\n%s \\- %s\n", dashed(words), roff(summary ? summary : listed_as)
     print_section("SYNOPSIS")
     print_section("DESCRIPTION")
     print_section("COMMANDS")
