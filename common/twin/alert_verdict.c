@@ -116,7 +116,7 @@ static char *describe_crowd(const Site *site, const AlertRule *rule, const Situa
         append_duration(g_string_append(text, " within "), rule->within_s);
     append_amount(g_string_append(text, ", with about "), rule,
                   zone_occupancy(situation->estimate, rule->index)->mean / per_unit);
-    g_string_append(text, " now");
+    g_string_append(text, " there");
     if (situation->evidence[MIN(rule->index, site->zones.count)].kind == EVIDENCE_STALE)
         g_string_append(text, " (no working sensor bears on it)");
     return g_string_free(text, false);

@@ -116,7 +116,7 @@ START_TEST(a_capacity_brings_alerts_that_rise_and_fall_with_the_crowd)
     ck_assert_str_eq(pass(scene, 5, 1100), "raised busy;");
     ck_assert_str_eq(pass(scene, 5, 1300), "raised full;");
     ck_assert_str_eq(last_message(scene),
-                     "Hall is over 95% likely to be above 1,200 people, with about 1,300 now");
+                     "Hall is over 95% likely to be above 1,200 people, with about 1,300 there");
     ck_assert_str_eq(pass(scene, 9, 1150), "");
     ck_assert_str_eq(pass(scene, 2, 1100), "");
     ck_assert_str_eq(pass(scene, 1, 1100), "cleared full;");
@@ -136,7 +136,7 @@ START_TEST(a_forecast_raises_an_alert_only_if_it_is_likely_and_near)
     ck_assert_str_eq(pass(scene, 1, 700), "raised filling;");
     ck_assert_str_eq(
         last_message(scene),
-        "Hall is 80% likely to pass 1,200 people within 20 minutes, with about 700 now");
+        "Hall is 80% likely to pass 1,200 people within 20 minutes, with about 700 there");
     scene->ahead_s = 0;
     ck_assert_str_eq(pass(scene, 9, 700), "");
     scene->ahead_s = MINUTE_S;
@@ -154,7 +154,7 @@ START_TEST(a_written_rule_can_go_by_density_wait_and_replace_a_default)
     scene->evidence[0].kind = EVIDENCE_STALE;
     ck_assert_str_eq(pass(scene, 9, 840), "raised busy;");
     ck_assert_str_eq(last_message(scene), "Hall is 90% likely to be above 2.0 people per m², with "
-                                          "about 2.1 now (no working sensor bears on it)");
+                                          "about 2.1 there (no working sensor bears on it)");
 }
 END_TEST
 
