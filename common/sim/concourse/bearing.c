@@ -25,11 +25,6 @@ typedef struct {
     ARRAY(Stray) strays; /* by track */
 } Bearing;
 
-static Point gate_point(const Floor *floor, size_t gate)
-{
-    return (Point){floor->gates.items[gate].x_m, floor->gates.items[gate].y_m};
-}
-
 static Reach extent_of(const Floor *floor, const Indices *regions)
 {
     Reach extent = {0};
@@ -48,7 +43,7 @@ static Reach reach_of(const Concourse *concourse, const Counted *counted)
     const Floor *floor = &concourse->plan->floor;
     Reach reach = counted->gate == SITE_NONE
                       ? extent_of(floor, floor_regions_of(floor, counted->area))
-                      : (Reach){gate_point(floor, counted->gate), 0};
+                      : (Reach){gate_point(&floor->gates.items[counted->gate]), 0};
     reach.radius_m += concourse->plan->rules.speeds.mean_m_per_s *
                       (concourse->sim.time_s - counted->from_s + REACH_S);
     return reach;
@@ -71,9 +66,9 @@ static void link_crowd(const Bearing *bearing, Reach reach)
         link_if_near(blocks, reach, floor->regions.items[r].centre, shown->first_region_block + r);
     blocks_link(blocks, shown->first_parameter_block + PLAN_SITE_LEVEL, 1);
     for (size_t g = 0; g < floor->gates.count; g++) {
-        link_if_near(blocks, reach, gate_point(floor, g),
+        link_if_near(blocks, reach, gate_point(&floor->gates.items[g]),
                      shown->first_parameter_block + plan_level(g));
-        link_if_near(blocks, reach, gate_point(floor, g),
+        link_if_near(blocks, reach, gate_point(&floor->gates.items[g]),
                      shown->first_parameter_block + plan_burst(g));
     }
 }
@@ -123,6 +118,7 @@ static void add_reading(const Bearing *bearing, size_t index)
     blocks_add_reading(blocks, (BlockReading){.row = blocks->blocks.items[counted->block].first_row,
                                               .value = counted->value,
                                               .variance = counted->variance,
+                                              .unit = 1,
                                               .sensor = counted->sensor});
     blocks_link(blocks, counted->block, 1);
     if (counted->value == 0 && block_moments(blocks, counted->block).variance == 0)

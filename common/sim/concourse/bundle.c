@@ -112,15 +112,15 @@ void bundle_tidy(Bundle *bundle)
 void bundle_regroup(Bundle *bundle)
 {
     const double tile_m = 12, most_tiles = 4096;
-    Grid tiles =
-        grid_over(bundle->plan->floor.width_m, bundle->plan->floor.height_m, tile_m, most_tiles);
-    size_t count = bundle->slots.count - bundle->tracks, groups = grid_size(&tiles);
+    Raster tiles =
+        raster_over(bundle->plan->floor.width_m, bundle->plan->floor.height_m, tile_m, most_tiles);
+    size_t count = bundle->slots.count - bundle->tracks, groups = raster_size(&tiles);
     Slot *slots = bundle->slots.items + bundle->tracks;
     g_autofree Slot *before = g_memdup2(slots, count * sizeof *slots);
     g_autofree uint32_t *starts = g_new0(uint32_t, (groups + 1) * LANES); /* [tile][lane] */
     for (const Slot *slot = before; slot < before + count; slot++)
         for (size_t lane = 0; lane < LANES; lane++)
-            starts[(grid_cell(&tiles, slot->at.x_m[lane], slot->at.y_m[lane]) + 1) * LANES +
+            starts[(raster_cell(&tiles, slot->at.x_m[lane], slot->at.y_m[lane]) + 1) * LANES +
                    lane] += (uint32_t)slot->present[lane];
     for (size_t i = LANES; i < groups * LANES; i++)
         starts[i] += starts[i - LANES];
@@ -131,7 +131,7 @@ void bundle_regroup(Bundle *bundle)
             Person person = slot_person(slot, lane);
             if (person.present)
                 slot_set_person(
-                    &slots[starts[grid_cell(&tiles, person.x_m, person.y_m) * LANES + lane]++],
+                    &slots[starts[raster_cell(&tiles, person.x_m, person.y_m) * LANES + lane]++],
                     lane, person);
         }
     bundle_tidy(bundle);

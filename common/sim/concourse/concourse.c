@@ -97,7 +97,9 @@ static void repopulate_bundle(void *context, size_t index)
 static void run_bundles(Concourse *concourse, double from_s, double to_s, PoolTask *task)
 {
     Stretch stretch = {concourse, from_s, to_s, {0}};
-    roster_arrivals(&concourse->roster, to_s, stretch.arrivals_per_s);
+    plan_usual_arrivals(concourse->plan, to_s, stretch.arrivals_per_s);
+    if (concourse->sim.corrected)
+        roster_scale_arrivals(&concourse->roster, stretch.arrivals_per_s);
     pool_run(concourse->sim.pool, concourse->bundles.count, task, &stretch);
 }
 

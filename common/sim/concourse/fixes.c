@@ -203,6 +203,8 @@ static bool meet_again(Concourse *concourse, uint32_t index, const Sight *newest
         return false;
     bool lost = track->lost && !track->enrolled;
     tracks_revive(concourse, index);
+    if (!lost && !concourse->sim.corrected)
+        return false;
     Miss miss = miss_of(concourse, index, newest);
     double reach_m = BRISK_M_PER_S * (newest->time_s - track->fixed_s);
     if (lost || (miss.surprising && miss.distance_m > reach_m)) {

@@ -17,17 +17,19 @@ static void find_bounds(const Shape *shape, Point *low, Point *high)
 
 Indices floor_cells_in(const Floor *floor, const Shape *polygon)
 {
-    const Grid *grid = &floor->grid;
+    const Raster *raster = &floor->raster;
     Point low, high;
     find_bounds(polygon, &low, &high);
     low = floor_local(floor, low);
     high = floor_local(floor, high);
     Indices cells = {0};
-    int first = grid_column(grid, (float)low.x_m), last = grid_column(grid, (float)high.x_m);
-    for (int row = grid_row(grid, (float)low.y_m); row <= grid_row(grid, (float)high.y_m); row++)
-        for (size_t cell = grid_index(grid, first, row); cell <= grid_index(grid, last, row);
-             cell++)
-            if (shape_contains(polygon, floor_on_site(floor, grid_centre(grid, cell))))
+    int first = raster_column(raster, (float)low.x_m),
+        last = raster_column(raster, (float)high.x_m);
+    for (int row = raster_row(raster, (float)low.y_m); row <= raster_row(raster, (float)high.y_m);
+         row++)
+        for (size_t cell = raster_index(raster, first, row);
+             cell <= raster_index(raster, last, row); cell++)
+            if (shape_contains(polygon, floor_on_site(floor, raster_centre(raster, cell))))
                 ARRAY_PUSH(&cells, (uint32_t)cell);
     return cells;
 }
@@ -44,7 +46,7 @@ static bool read_outline(Floor *floor, const Site *site, Error *error)
                          high.x_m, high.y_m, FLOOR_MAX_SIDE_M);
     floor->width_m = (float)high.x_m;
     floor->height_m = (float)high.y_m;
-    floor->grid = grid_over(high.x_m, high.y_m, FINEST_CELL_M, MOST_CELLS);
+    floor->raster = raster_over(high.x_m, high.y_m, FINEST_CELL_M, MOST_CELLS);
     return true;
 }
 
@@ -62,12 +64,13 @@ static void trace_walls(Floor *floor, const Shape *polygon)
     for (size_t i = 0; i < polygon->count; i++) {
         Point from = floor_local(floor, polygon->items[i]);
         Point to = floor_local(floor, polygon->items[(i + 1) % polygon->count]);
-        int steps = (int)fmin(2 * point_distance_m(from, to) / floor->grid.cell_m + 1, MOST_CELLS);
+        int steps =
+            (int)fmin(2 * point_distance_m(from, to) / floor->raster.cell_m + 1, MOST_CELLS);
         for (int step = 0; step < steps; step++) {
             Point at = {from.x_m + (to.x_m - from.x_m) * step / steps,
                         from.y_m + (to.y_m - from.y_m) * step / steps};
             if (floor_beyond_m(floor, at) == 0)
-                floor->walls[grid_cell(&floor->grid, (float)at.x_m, (float)at.y_m)] = true;
+                floor->walls[raster_cell(&floor->raster, (float)at.x_m, (float)at.y_m)] = true;
         }
     }
 }
@@ -76,16 +79,16 @@ static void trace_walls(Floor *floor, const Shape *polygon)
  */
 static void spread_clearances(Floor *floor, int direction)
 {
-    const Grid *grid = &floor->grid;
+    const Raster *raster = &floor->raster;
     const int earlier[][2] = {{-1, 0}, {-1, -1}, {0, -1}, {1, -1}};
-    for (size_t i = 0; i < grid_size(grid); i++) {
-        size_t cell = direction > 0 ? i : grid_size(grid) - 1 - i;
+    for (size_t i = 0; i < raster_size(raster); i++) {
+        size_t cell = direction > 0 ? i : raster_size(raster) - 1 - i;
         int least = floor->walls[cell] ? 0 : floor->clearances[cell];
         for (size_t e = 0; e < G_N_ELEMENTS(earlier); e++) {
-            int column = (int)cell % grid->columns + direction * earlier[e][0];
-            int row = (int)cell / grid->columns + direction * earlier[e][1];
-            if (column >= 0 && column < grid->columns && row >= 0 && row < grid->rows)
-                least = MIN(least, floor->clearances[grid_index(grid, column, row)] + 1);
+            int column = (int)cell % raster->columns + direction * earlier[e][0];
+            int row = (int)cell / raster->columns + direction * earlier[e][1];
+            if (raster_holds(raster, column, row))
+                least = MIN(least, floor->clearances[raster_index(raster, column, row)] + 1);
         }
         floor->clearances[cell] = (uint8_t)least;
     }
@@ -96,15 +99,15 @@ static void build_walls(Floor *floor, const Site *site)
     double box_m2 = (double)floor->width_m * floor->height_m;
     if (site->obstacles.count == 0 && shape_area_m2(&site->floor) > box_m2 * (1 - 1e-6))
         return;
-    floor->walls = g_new(bool, grid_size(&floor->grid));
-    memset(floor->walls, true, grid_size(&floor->grid));
+    floor->walls = g_new(bool, raster_size(&floor->raster));
+    memset(floor->walls, true, raster_size(&floor->raster));
     fill_walls(floor, &site->floor, false);
     ARRAY_EACH (obstacle, &site->obstacles) {
         fill_walls(floor, obstacle, true);
         trace_walls(floor, obstacle);
     }
     floor->clearances =
-        memset(g_malloc(grid_size(&floor->grid)), UINT8_MAX, grid_size(&floor->grid));
+        memset(g_malloc(raster_size(&floor->raster)), UINT8_MAX, raster_size(&floor->raster));
     spread_clearances(floor, 1);
     spread_clearances(floor, -1);
 }
@@ -226,5 +229,5 @@ uint32_t floor_nearest_gate(const Floor *floor, float x_m, float y_m)
 Point floor_draw_point(const Floor *floor, const Region *region, Random *random)
 {
     uint32_t cell = region->cells.items[random_below(random, (uint32_t)region->cells.count)];
-    return grid_draw_point(&floor->grid, cell, random);
+    return raster_draw_point(&floor->raster, cell, random);
 }

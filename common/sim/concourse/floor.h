@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "sim/concourse/grid.h"
+#include "sim/concourse/raster.h"
 #include "sim/concourse/rules.h"
 #include "site/sensors.h"
 
@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     Point origin;
     float width_m, height_m;
-    Grid grid;
+    Raster raster;
     bool *walls;            /* [cell]; NULL if the floor is a bare rectangle */
     uint8_t *clearances;    /* [cell]: no wall is fewer cells away than this; as NULL as `walls` */
     uint32_t *cell_regions; /* [cell] */
@@ -75,24 +75,36 @@ static inline Point floor_on_site(const Floor *floor, Point local)
 
 static inline bool floor_is_wall(const Floor *floor, float x_m, float y_m)
 {
-    return floor->walls && floor->walls[grid_cell(&floor->grid, x_m, y_m)];
+    return floor->walls && floor->walls[raster_cell(&floor->raster, x_m, y_m)];
 }
 
 /* Whether every wall is surely further off than that. The floor must have walls. */
 static inline bool floor_is_clear_for(const Floor *floor, float x_m, float y_m, float distance_m)
 {
-    return distance_m * floor->grid.cells_per_m + 1 <
-           (float)floor->clearances[grid_cell(&floor->grid, x_m, y_m)];
+    return distance_m * floor->raster.cells_per_m + 1 <
+           (float)floor->clearances[raster_cell(&floor->raster, x_m, y_m)];
 }
 
 static inline uint32_t floor_region_at(const Floor *floor, float x_m, float y_m)
 {
-    return floor->cell_regions[grid_cell(&floor->grid, x_m, y_m)];
+    return floor->cell_regions[raster_cell(&floor->raster, x_m, y_m)];
 }
 
 static inline double floor_region_m2(const Floor *floor, const Region *region)
 {
-    return (double)region->cells.count * floor->grid.cell_m * floor->grid.cell_m;
+    return (double)region->cells.count * floor->raster.cell_m * floor->raster.cell_m;
+}
+
+static inline Point gate_point(const FloorGate *gate)
+{
+    return (Point){gate->x_m, gate->y_m};
+}
+
+/* A gate covers at least one cell of any raster. */
+static inline bool gate_covers(const FloorGate *gate, const Raster *raster, size_t cell)
+{
+    return point_distance_m(raster_centre(raster, cell), gate_point(gate)) <= gate->radius_m ||
+           cell == raster_cell(raster, gate->x_m, gate->y_m);
 }
 
 /* How far a point is beyond the bounding box; 0 within it. */

@@ -46,7 +46,7 @@ static bool meets_wall(const Floor *floor, const Slot *slot, size_t lane, float 
     float east_m = x_m - from_x_m, north_m = y_m - from_y_m;
     if (floor_is_wall(floor, from_x_m, from_y_m))
         return false;
-    int parts = (int)((fabsf(east_m) + fabsf(north_m)) * floor->grid.cells_per_m) + 1;
+    int parts = (int)((fabsf(east_m) + fabsf(north_m)) * floor->raster.cells_per_m) + 1;
     for (int part = 1; part <= parts; part++) {
         float share = (float)part / (float)parts;
         if (floor_is_wall(floor, from_x_m + share * east_m, from_y_m + share * north_m))

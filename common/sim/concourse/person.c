@@ -8,7 +8,7 @@ enum { CANDIDATES = 6 };
 
 static size_t cell_at(const Plan *plan, float x_m, float y_m)
 {
-    return grid_cell(&plan->usage.grid, x_m, y_m);
+    return usage_cell_for(&plan->usage, &plan->floor, x_m, y_m);
 }
 
 static const Course *courses_at(const Plan *plan, const Person *person)
@@ -106,7 +106,7 @@ static Point draw_doorstep(const Plan *plan, uint32_t gate, Random *random)
     if (plan->rules.stationsim)
         return (Point){door->x_m, door->y_m + door->radius_m * (2 * random_uniform(random) - 1)};
     uint32_t cell = cells->items[random_below(random, (uint32_t)cells->count)];
-    return grid_draw_point(&plan->floor.grid, cell, random);
+    return raster_draw_point(&plan->floor.raster, cell, random);
 }
 
 Person person_draw_arriving(const Plan *plan, uint32_t gate, Random *random)

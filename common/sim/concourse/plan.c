@@ -1,6 +1,7 @@
 #include "sim/concourse/plan.h"
 
 #include "base/stats.h"
+#include "sim/concourse/arrivals_fit.h"
 
 /* With nothing else to go by, a quiet hall. */
 #define GUESSED_PEOPLE_PER_M2 0.02
@@ -52,30 +53,53 @@ static bool read_drawing(Plan *plan, Error *error)
     return true;
 }
 
+static bool learn(Plan *plan, const History *history, const FitOptions *options, Model *model,
+                  Error *error)
+{
+    g_auto(Strides) strides = strides_of(history, plan->site, &plan->floor);
+    if (strides.fixes_off_floor && strides.people == 0)
+        return error_set(error, "no track lies on the floor; are they in the site's coordinates?");
+    if (strides.fixes_off_floor)
+        fit_note(options, "%zu fixes are off the floor, and were left out",
+                 strides.fixes_off_floor);
+    if (usage_learn(&plan->usage, &strides)) {
+        usage_save(&plan->usage, plan->site, &plan->floor, model);
+        fit_note(options, "%zu walks of %.0f s at %.2f m/s on average, with %.2f m of noise",
+                 strides.people, plan->usage.stay_s, plan->usage.speeds.mean_m_per_s,
+                 strides.noise_m);
+    } else {
+        fit_note(options, "there are too few tracks to learn routes, so people take the shortest");
+    }
+    return arrivals_fit(plan->site, &plan->floor, &history->counts, &strides, model, error);
+}
+
 bool plan_fit(const Site *site, const History *history, const FitOptions *options, Model *model,
               Error *error)
 {
     Plan plan = {.site = site};
-    bool ok = read_drawing(&plan, error) &&
-              usage_learn(&plan.usage, site, &plan.floor, history, options, error);
-    if (ok)
-        usage_save(&plan.usage, site, &plan.floor, model);
+    bool ok = read_drawing(&plan, error) && learn(&plan, history, options, model, error);
     plan_clear(&plan);
     return ok;
 }
 
+static uint32_t cell_over(const Plan *plan, size_t floor_cell)
+{
+    Point at = raster_centre(&plan->floor.raster, floor_cell);
+    return (uint32_t)raster_cell(&plan->usage.raster, (float)at.x_m, (float)at.y_m);
+}
+
 static const Spot *spot_under(const Plan *plan, size_t floor_cell)
 {
-    Point at = grid_centre(&plan->floor.grid, floor_cell);
-    return &plan->usage.spots[grid_cell(&plan->usage.grid, (float)at.x_m, (float)at.y_m)];
+    return &plan->usage.spots[cell_over(plan, floor_cell)];
 }
 
 static void open_trodden_walls(Plan *plan)
 {
-    Floor *floor = &plan->floor;
-    for (size_t cell = 0; floor->walls && cell < grid_size(&floor->grid); cell++)
-        if (floor->walls[cell] && spot_under(plan, cell)->trodden > 0)
-            floor->walls[cell] = false;
+    for (size_t cell = 0; plan->floor.walls && cell < raster_size(&plan->floor.raster); cell++)
+        if (spot_under(plan, cell)->trodden > 0) {
+            plan->floor.walls[cell] = false;
+            plan->usage.sides[cell] = cell_over(plan, cell);
+        }
 }
 
 static void share_regions(Plan *plan)
@@ -95,7 +119,7 @@ static void share_regions(Plan *plan)
 /* The weight of the tracks that start in a cell of the floor, and the gate that they belong to. */
 static double starts_in(const Plan *plan, size_t cell, uint32_t *gate)
 {
-    Point at = grid_centre(&plan->floor.grid, cell);
+    Point at = raster_centre(&plan->floor.raster, cell);
     float x_m = (float)at.x_m, y_m = (float)at.y_m;
     float weight = sum_over_gaits(spot_under(plan, cell)->starts);
     *gate = weight > 0 ? floor_nearest_gate(&plan->floor, x_m, y_m) : 0;
@@ -108,12 +132,12 @@ static void list_doorsteps(Plan *plan)
     const Floor *floor = &plan->floor;
     double totals[FLOOR_MAX_GATES] = {0}, passed[FLOOR_MAX_GATES] = {0};
     uint32_t gate;
-    for (size_t cell = 0; cell < grid_size(&floor->grid); cell++) {
+    for (size_t cell = 0; cell < raster_size(&floor->raster); cell++) {
         double weight = starts_in(plan, cell, &gate);
         totals[gate] += weight;
     }
     plan->doorsteps = g_new0(Indices, floor->gates.count);
-    for (uint32_t cell = 0; cell < grid_size(&floor->grid); cell++) {
+    for (uint32_t cell = 0; cell < raster_size(&floor->raster); cell++) {
         double weight = starts_in(plan, cell, &gate);
         passed[gate] += weight;
         while (((double)plan->doorsteps[gate].count + 0.5) * totals[gate] <
@@ -123,8 +147,8 @@ static void list_doorsteps(Plan *plan)
     for (gate = 0; gate < floor->gates.count; gate++)
         if (plan->doorsteps[gate].count == 0)
             ARRAY_PUSH(&plan->doorsteps[gate],
-                       (uint32_t)grid_cell(&floor->grid, floor->gates.items[gate].x_m,
-                                           floor->gates.items[gate].y_m));
+                       (uint32_t)raster_cell(&floor->raster, floor->gates.items[gate].x_m,
+                                             floor->gates.items[gate].y_m));
 }
 
 static void wire_sensors(Plan *plan)
@@ -149,17 +173,16 @@ static void wire_sensors(Plan *plan)
     }
 }
 
-static double stated_arrivals_per_h(const Plan *plan, size_t gate)
+static bool is_guessed(const Plan *plan, const FloorGate *gate)
 {
-    return plan->site->places.items[plan->floor.gates.items[gate].place].arrivals_per_h;
+    return gate->entrance && !plan->demand_learnt &&
+           isnan(plan->site->places.items[gate->place].arrivals_per_h);
 }
 
 static void list_parameters(Plan *plan)
 {
-    for (size_t gate = 0; gate < plan->floor.gates.count; gate++)
-        plan->demand_guessed |= plan->floor.gates.items[gate].entrance &&
-                                isnan(plan->usage.arrivals_per_h.items[gate]) &&
-                                isnan(stated_arrivals_per_h(plan, gate));
+    ARRAY_EACH (gate, &plan->floor.gates)
+        plan->demand_guessed |= is_guessed(plan, gate);
     ARRAY_PUSH(&plan->parameters, plan->demand_guessed ? guessed_site_level : known_site_level);
     for (size_t gate = 0; gate < plan->floor.gates.count; gate++) {
         ARRAY_PUSH(&plan->parameters, gate_level);
@@ -183,6 +206,7 @@ static void cast_bells(Plan *plan)
 
 static bool read_model(Plan *plan, const Model *model, Error *error)
 {
+    plan->demand_learnt = model_section(model, "demand");
     plan->calibrations = calibrations_read(plan->site, model, error);
     return plan->calibrations && demand_read(&plan->demand, plan->site, model, error) &&
            usage_load(&plan->usage, plan->site, &plan->floor, model, error);
@@ -215,11 +239,9 @@ void plan_usual_arrivals(const Plan *plan, double time_s, float *per_s)
     double guess_per_h = HOUR_S * GUESSED_PEOPLE_PER_M2 * floor->open_m2 / plan->usage.stay_s /
                          (double)floor->gates.count;
     for (size_t gate = 0; gate < floor->gates.count; gate++) {
-        double per_h = plan->usage.arrivals_per_h.items[gate];
-        if (isnan(per_h))
-            per_h = isnan(stated_arrivals_per_h(plan, gate))
-                        ? guess_per_h
-                        : demand_week(&plan->demand, gate)[slot.week_slot];
+        double per_h = is_guessed(plan, &floor->gates.items[gate])
+                           ? guess_per_h
+                           : demand_week(&plan->demand, gate)[slot.week_slot];
         per_s[gate] = floor->gates.items[gate].entrance ? (float)(slot.factor * per_h / HOUR_S) : 0;
     }
 }

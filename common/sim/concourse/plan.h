@@ -3,6 +3,7 @@
 
 #include "learn/calibration.h"
 #include "learn/demand.h"
+#include "learn/history.h"
 #include "sim/concourse/usage.h"
 
 enum { PLAN_BELL_BITS = 10 };
@@ -24,7 +25,8 @@ typedef struct {
 
     /* Each member's guess at today, as logarithms of factors; see plan_level and what follows. */
     ARRAY(Drift) parameters;
-    bool demand_guessed; /* neither stated nor learnt */
+    bool demand_learnt;
+    bool demand_guessed; /* at some entrance, it is neither learnt nor stated */
 
     uint32_t tracker;                 /* the position sensor that sees most, or SITE_NONE */
     double tracked_share;             /* of people, by that */

@@ -40,13 +40,14 @@ static uint32_t nearest_place(const Site *site, Point point)
 static void cut_tiles(Divider *divider)
 {
     Floor *floor = divider->floor;
-    Grid tiles = grid_over(floor->width_m, floor->height_m, LEAST_TILE_M, MOST_TILES);
-    g_autofree uint32_t *parts = g_new0(uint32_t, grid_size(&tiles) * divider->site->places.count);
-    for (size_t cell = 0; cell < grid_size(&floor->grid); cell++) {
-        Point at = grid_centre(&floor->grid, cell);
+    Raster tiles = raster_over(floor->width_m, floor->height_m, LEAST_TILE_M, MOST_TILES);
+    g_autofree uint32_t *parts =
+        g_new0(uint32_t, raster_size(&tiles) * divider->site->places.count);
+    for (size_t cell = 0; cell < raster_size(&floor->raster); cell++) {
+        Point at = raster_centre(&floor->raster, cell);
         uint32_t place = nearest_place(divider->site, floor_on_site(floor, at));
         uint32_t *part_from_1 =
-            &parts[place * grid_size(&tiles) + grid_cell(&tiles, (float)at.x_m, (float)at.y_m)];
+            &parts[place * raster_size(&tiles) + raster_cell(&tiles, (float)at.x_m, (float)at.y_m)];
         if (!*part_from_1)
             *part_from_1 = add_part(divider, (Region){.nearest_place = place}) + 1;
         floor->cell_regions[cell] = *part_from_1 - 1;
@@ -89,10 +90,10 @@ static void mark_place(Divider *divider, uint32_t index, uint32_t area)
         return;
     }
     Point at = floor_local(floor, place->at);
-    for (size_t cell = 0; cell < grid_size(&floor->grid); cell++)
+    for (size_t cell = 0; cell < raster_size(&floor->raster); cell++)
         if (isnan(place->radius_m)
                 ? divider->parts.items[floor->cell_regions[cell]].region.nearest_place == index
-                : point_distance_m(grid_centre(&floor->grid, cell), at) <= place->radius_m)
+                : point_distance_m(raster_centre(&floor->raster, cell), at) <= place->radius_m)
             mark_cell(divider, cell, area);
 }
 
@@ -134,7 +135,7 @@ static int by_areas(const void *first, const void *second)
 static void keep_parts(Divider *divider)
 {
     Floor *floor = divider->floor;
-    size_t cells = grid_size(&floor->grid);
+    size_t cells = raster_size(&floor->raster);
     g_autofree uint32_t *kept = g_new0(uint32_t, divider->parts.count);
     for (size_t cell = 0; cell < cells; cell++)
         kept[floor->cell_regions[cell]] = 1;
@@ -152,12 +153,12 @@ static void keep_parts(Divider *divider)
 
 static void list_cells(Floor *floor)
 {
-    for (uint32_t cell = 0; cell < grid_size(&floor->grid); cell++) {
+    for (uint32_t cell = 0; cell < raster_size(&floor->raster); cell++) {
         if (floor->walls && floor->walls[cell])
             continue;
         Region *region = &floor->regions.items[floor->cell_regions[cell]];
         ARRAY_PUSH(&region->cells, cell);
-        Point at = grid_centre(&floor->grid, cell);
+        Point at = raster_centre(&floor->raster, cell);
         region->centre.x_m += (at.x_m - region->centre.x_m) / (double)region->cells.count;
         region->centre.y_m += (at.y_m - region->centre.y_m) / (double)region->cells.count;
     }
@@ -177,7 +178,7 @@ static void list_regions(Floor *floor, const Site *site)
 void floor_divide(Floor *floor, const Site *site)
 {
     Divider divider = {floor, site, {0}};
-    floor->cell_regions = g_new0(uint32_t, grid_size(&floor->grid));
+    floor->cell_regions = g_new0(uint32_t, raster_size(&floor->raster));
     ARRAY_RESERVE(&divider.parts, (size_t)MOST_TILES);
     cut_tiles(&divider);
     mark_areas(&divider);

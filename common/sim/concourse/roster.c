@@ -188,10 +188,10 @@ double roster_miss_chance(const Roster *roster, uint32_t sensor)
     return fmax((tracker->missed + prior_missed) / (tracker->due + prior_due), least);
 }
 
-void roster_arrivals(const Roster *roster, double time_s, float *per_s)
+void roster_scale_arrivals(const Roster *roster, float *per_s)
 {
     const Plan *plan = roster->plan;
-    plan_usual_arrivals(plan, time_s, per_s);
+
     for (size_t gate = 0; gate < plan->floor.gates.count; gate++) {
         double prior = per_s[gate] * (plan->demand_guessed ? GUESSED_DEMAND_S : KNOWN_DEMAND_S);
         const Entries *entries = &roster->entries[gate];

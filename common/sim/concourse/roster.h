@@ -60,5 +60,5 @@ bool roster_note_entry(Roster *roster, uint32_t sensor, double time_s, Point at)
 /* The chance that the sensor has no fix, in one interval, of someone who is there. */
 double roster_miss_chance(const Roster *roster, uint32_t sensor);
 
-/* Each gate's usual arrivals, scaled by how many new tracks there have been lately. */
-void roster_arrivals(const Roster *roster, double time_s, float *per_s);
+/* Scales each gate's usual arrivals by how many new tracks there have been lately. */
+void roster_scale_arrivals(const Roster *roster, float *per_s);

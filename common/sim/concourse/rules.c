@@ -32,7 +32,7 @@ static bool read_section(const cJSON *section, WalkingRules *rules, Error *error
     return json_check_keys(section,
                            JSON_KEYS("steering", "speed_m_per_s", "speed_spread_m_per_s",
                                      "least_speed_m_per_s", "speed_steps", "separation_m",
-                                     "sidestep_m", "wander_m", "entrances", "exits", "max_tracks",
+                                     "sidestep_m", "entrances", "exits", "max_tracks",
                                      "max_people"),
                            error) &&
            read_steering(section, rules, error) && read_speeds(section, rules, error) &&
@@ -49,7 +49,7 @@ bool walking_rules_read(const Site *site, WalkingRules *rules, Error *error)
     *rules = (WalkingRules){.speeds = {1.3, 0.25},
                             .least_speed_m_per_s = 0.15,
                             .speed_steps = 3,
-                            .separation_m = 0.4,
+                            .separation_m = 0.3,
                             .sidestep_m = 0.3,
                             .max_tracks = 10000,
                             .max_people = 20000};

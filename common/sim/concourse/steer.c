@@ -2,11 +2,11 @@
 #include "sim/concourse/walking.h"
 
 /* Most changes of velocity are small, and a few are sharp turns; together, their variance is 1. */
-#define SHARP_TURN_CHANCE 0.1F
-#define SHARP_TURN_SIZE 2.2F
-#define SMALL_TURN_SIZE 0.75F
+#define SHARP_TURN_CHANCE 0.07F
+#define SHARP_TURN_SIZE 3.0F
+#define SMALL_TURN_SIZE 0.6F
 
-#define RETHINK_CHANCE 0.08F /* of drawing the goal again, given the heading */
+#define RETHINK_CHANCE 0.12F /* of drawing the goal again, given the heading */
 #define PACE_TIME_S 50.0F    /* over which a person's top speed changes */
 
 /* How velocity follows its aim, while ambling and in the tick of a change of gait. */
@@ -15,7 +15,7 @@
 #define AMBLING_SWERVE_M_PER_S 0.22F
 
 /* What a tracker sees of a body that sways, on top of its velocity. */
-static const float sway_m[GAIT_COUNT] = {0.08F, 0.08F, 0.07F, 0.035F};
+static const float sway_m[GAIT_COUNT] = {0.05F, 0.08F, 0.07F, 0.02F};
 
 /* One random word, spent a few bits at a time. */
 typedef struct {
@@ -133,7 +133,8 @@ void steer_by_habit(Bundle *bundle, Slot *slot, Steps *steps)
     size_t cells[LANES];
     for (size_t lane = 0; lane < LANES; lane++) {
         steps->east_m[lane] = steps->north_m[lane] = 0;
-        cells[lane] = grid_cell(&usage->grid, slot->at.x_m[lane], slot->at.y_m[lane]);
+        cells[lane] =
+            usage_cell_for(usage, &bundle->plan->floor, slot->at.x_m[lane], slot->at.y_m[lane]);
         const Course *course = &usage->courses[cells[lane] * usage->goals + slot->goal[lane]];
         __builtin_prefetch(&course->aim_x);
         __builtin_prefetch(&course->exit_chance);

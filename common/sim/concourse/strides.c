@@ -19,7 +19,7 @@ typedef ARRAY(Sample) Samples;
 typedef struct {
     const Floor *floor;
     Strides *strides;
-    double begins_s, ends_s;
+
     double width_s; /* of the smoothing kernel */
 } Smoother;
 
@@ -164,18 +164,24 @@ static void add_walk(Smoother *smoother, const Sample *samples, size_t count)
     strides->people++;
     Stride *walk = strides->list.items + strides->list.count - ticks;
     describe_walk(smoother->floor, walk, ticks);
-    walk[0].enters = samples->time_s > smoother->begins_s + smoother->width_s;
-    walk[ticks - 1].leaves = samples[count - 1].time_s < smoother->ends_s - smoother->width_s;
+    walk[0].enters = samples->time_s > strides->recordings.items->from_s + smoother->width_s;
+    walk[ticks - 1].leaves =
+        samples[count - 1].time_s < ARRAY_LAST(&strides->recordings).to_s - smoother->width_s;
+    if (walk->enters)
+        ARRAY_PUSH(
+            &strides->entries,
+            (Entry){samples->time_s, floor_nearest_gate(smoother->floor, walk->x_m, walk->y_m)});
 }
 
 static void add_walks(Smoother *smoother, Samples *samples)
 {
     ARRAY_SORT(samples, by_time);
-    smoother->begins_s = samples->items[0].time_s;
-    smoother->ends_s = ARRAY_LAST(samples).time_s;
-    for (size_t i = 1; i < samples->count; i++) {
-        double gap_s = samples->items[i].time_s - samples->items[i - 1].time_s;
-        smoother->strides->recorded_s += gap_s < RECORDING_BREAK_S ? gap_s : 0;
+
+    Strides *strides = smoother->strides;
+    ARRAY_EACH (sample, samples) {
+        if (sample == samples->items || sample->time_s - sample[-1].time_s > RECORDING_BREAK_S)
+            ARRAY_PUSH(&strides->recordings, (Recording){.from_s = sample->time_s});
+        ARRAY_LAST(&strides->recordings).to_s = sample->time_s;
     }
     ARRAY_SORT(samples, by_track);
     choose_width(smoother, samples);
@@ -198,4 +204,11 @@ Strides strides_of(const History *history, const Site *site, const Floor *floor)
         add_walks(&smoother, &samples);
     ARRAY_CLEAR(&samples);
     return strides;
+}
+
+void strides_clear(Strides *strides)
+{
+    ARRAY_CLEAR(&strides->list);
+    ARRAY_CLEAR(&strides->entries);
+    ARRAY_CLEAR(&strides->recordings);
 }

@@ -1,6 +1,7 @@
 /* A history's tracks, smoothed and sampled once a second, for the fit to learn from. */
 #pragma once
 
+#include "learn/history.h"
 #include "sim/concourse/usage.h"
 
 typedef struct {
@@ -12,16 +13,31 @@ typedef struct {
     bool enters, leaves; /* the track's first or last, where the recording did not cut it */
 } Stride;
 
+typedef struct {
+    double time_s;
+    uint32_t gate; /* the nearest */
+} Entry;
+
+typedef struct {
+    double from_s, to_s;
+} Recording;
+
 /* Each person's strides are together, in order. */
 typedef struct {
     ARRAY(Stride) list;
     size_t people;
     size_t fixes_off_floor;
-    double recorded_s;
-    double noise_m; /* of the fixes, as their roughness shows it */
+    ARRAY(Entry) entries;
+    ARRAY(Recording) recordings; /* by time */
+    double noise_m;              /* of the fixes, as their roughness shows it */
 } Strides;
 
 Strides strides_of(const History *history, const Site *site, const Floor *floor);
+void strides_clear(Strides *strides);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Strides, strides_clear)
+
+/* usage_fit.c. Changes a usage made from the drawing; false if there are too few people. */
+bool usage_learn(Usage *usage, const Strides *strides);
 
 /* The same person's stride that many seconds later, or NULL. */
 static inline const Stride *stride_after(const Strides *strides, const Stride *stride, size_t ticks)

@@ -1,12 +1,10 @@
 /* The usage that a floor's drawing suggests. */
 #include "sim/concourse/usage.h"
 
+#include "sim/concourse/wayfinding.h"
+
 #define FINEST_CELL_M 1.0
 #define MOST_COURSES 250e3
-
-/* A wall is slow rather than closed, so that a way leads out of one too. */
-#define WALL_SLOWNESS 50.0F
-enum { MOST_SWEEPS = 200 };
 
 /* The weights add up to about this many people's, and so give way to any real history. */
 #define PRIOR_PEOPLE 3.0
@@ -27,125 +25,52 @@ static const Spot usual_spot = {.hurry_chance = 0.25F,
 typedef struct {
     Usage *usage;
     const Floor *floor;
-    float *open;        /* [cell]: the share of it that is not wall */
-    float *distances_m; /* [cell]: to the goal at hand */
+    float *open;     /* [cell]: the share of it that is not wall */
+    Point *vantages; /* [cell] */
+    Wayfinder finder;
 } Survey;
 
 static void measure_open_shares(Survey *survey)
 {
     const Floor *floor = survey->floor;
-    const Grid *grid = &survey->usage->grid;
-    g_autofree float *parts = g_new0(float, grid_size(grid));
-    for (size_t fine = 0; fine < grid_size(&floor->grid); fine++) {
-        Point at = grid_centre(&floor->grid, fine);
-        size_t cell = grid_cell(grid, (float)at.x_m, (float)at.y_m);
+    const Raster *raster = &survey->usage->raster;
+    g_autofree float *parts = g_new0(float, raster_size(raster));
+    for (size_t fine = 0; fine < raster_size(&floor->raster); fine++) {
+        Point at = raster_centre(&floor->raster, fine);
+        size_t cell = raster_cell(raster, (float)at.x_m, (float)at.y_m);
         float open = floor->walls && floor->walls[fine] ? 0 : 1;
         survey->open[cell] += (open - survey->open[cell]) / ++parts[cell];
     }
-}
-
-static float distance_at(const Survey *survey, int column, int row)
-{
-    const Grid *grid = &survey->usage->grid;
-    bool inside = column >= 0 && column < grid->columns && row >= 0 && row < grid->rows;
-    return inside ? survey->distances_m[grid_index(grid, column, row)] : INFINITY;
-}
-
-/* Godunov's upwind step for the eikonal equation. True if it found a shorter way. */
-static bool relax(Survey *survey, int column, int row)
-{
-    const Grid *grid = &survey->usage->grid;
-    size_t cell = grid_index(grid, column, row);
-    float across =
-        fminf(distance_at(survey, column - 1, row), distance_at(survey, column + 1, row));
-    float along = fminf(distance_at(survey, column, row - 1), distance_at(survey, column, row + 1));
-    float cost = grid->cell_m * (1 + WALL_SLOWNESS * (1 - survey->open[cell]));
-    float gap = across - along;
-    float distance = fabsf(gap) < cost ? (across + along + sqrtf(2 * cost * cost - gap * gap)) / 2
-                                       : fminf(across, along) + cost;
-    if (!(distance < survey->distances_m[cell] - 0.01F))
-        return false;
-    survey->distances_m[cell] = distance;
-    return true;
-}
-
-static bool sweep(Survey *survey, int direction)
-{
-    const Grid *grid = &survey->usage->grid;
-    bool changed = false;
-    for (int row = 0; row < grid->rows; row++)
-        for (int column = 0; column < grid->columns; column++)
-            changed |= relax(survey, direction & 1 ? grid->columns - 1 - column : column,
-                             direction & 2 ? grid->rows - 1 - row : row);
-    return changed;
-}
-
-static float gate_distance_m(const Grid *grid, size_t cell, const FloorGate *gate)
-{
-    return (float)point_distance_m(grid_centre(grid, cell), (Point){gate->x_m, gate->y_m});
-}
-
-static bool is_at_gate(const Grid *grid, size_t cell, const FloorGate *gate)
-{
-    return gate_distance_m(grid, cell, gate) <= gate->radius_m ||
-           cell == grid_cell(grid, gate->x_m, gate->y_m);
-}
-
-static void measure_distances(Survey *survey, const FloorGate *goal)
-{
-    const Grid *grid = &survey->usage->grid;
-    for (size_t cell = 0; cell < grid_size(grid); cell++)
-        survey->distances_m[cell] =
-            is_at_gate(grid, cell, goal) ? gate_distance_m(grid, cell, goal) : INFINITY;
-    for (int done = 0; done < MOST_SWEEPS && sweep(survey, done); done++)
-        continue;
-}
-
-/* How steeply the distance falls along an axis, towards the nearer neighbour. */
-static float descent(float before, float here, float after)
-{
-    return after < before ? fmaxf(here - after, 0) : -fmaxf(here - before, 0);
-}
-
-static void aim_downhill(const Survey *survey, int column, int row, Course *course)
-{
-    float here = distance_at(survey, column, row);
-    float east =
-        descent(distance_at(survey, column - 1, row), here, distance_at(survey, column + 1, row));
-    float north =
-        descent(distance_at(survey, column, row - 1), here, distance_at(survey, column, row + 1));
-    float length = hypotf(east, north);
-    course->aim_x = length > 0 && isfinite(length) ? east / length : 0;
-    course->aim_y = length > 0 && isfinite(length) ? north / length : 0;
-    course->mean_x = course->aim_x * (float)survey->usage->speeds.mean_m_per_s;
-    course->mean_y = course->aim_y * (float)survey->usage->speeds.mean_m_per_s;
 }
 
 /* Returns the mean length of a walk to this goal from another gate. */
 static double lay_courses(Survey *survey, size_t goal)
 {
     Usage *usage = survey->usage;
-    const FloorGate *gate = &survey->floor->gates.items[goal];
-    measure_distances(survey, gate);
-    for (int row = 0; row < usage->grid.rows; row++)
-        for (int column = 0; column < usage->grid.columns; column++) {
-            size_t cell = grid_index(&usage->grid, column, row);
-            Course *course = &usage->courses[cell * usage->goals + goal];
-            *course = usual_course;
-            course->exit_chance = is_at_gate(&usage->grid, cell, gate) ? GATE_EXIT_CHANCE : 0;
-            aim_downhill(survey, column, row, course);
-        }
+    const Floor *floor = survey->floor;
+    const FloorGate *gate = &floor->gates.items[goal];
+    wayfinder_head_for(&survey->finder, gate);
+    for (size_t cell = 0; cell < raster_size(&usage->raster); cell++) {
+        Course *course = &usage->courses[cell * usage->goals + goal];
+        Point heading = wayfinder_heading(&survey->finder, survey->vantages[cell]);
+        *course = usual_course;
+        course->exit_chance = gate_covers(gate, &usage->raster, cell) ? GATE_EXIT_CHANCE : 0;
+        course->aim_x = (float)heading.x_m;
+        course->aim_y = (float)heading.y_m;
+        course->mean_x = (float)(heading.x_m * usage->speeds.mean_m_per_s);
+        course->mean_y = (float)(heading.y_m * usage->speeds.mean_m_per_s);
+    }
     double total_m = 0;
-    ARRAY_EACH (from, &survey->floor->gates)
-        total_m += fminf(survey->distances_m[grid_cell(&usage->grid, from->x_m, from->y_m)],
-                         survey->floor->width_m + survey->floor->height_m);
+    ARRAY_EACH (from, &floor->gates)
+        total_m += fmin(wayfinder_distance_m(&survey->finder, gate_point(from)),
+                        floor->width_m + floor->height_m);
     return total_m / fmax((double)usage->goals - 1, 1);
 }
 
 static bool is_at_entrance(const Survey *survey, size_t cell)
 {
     ARRAY_EACH (gate, &survey->floor->gates)
-        if (gate->entrance && is_at_gate(&survey->usage->grid, cell, gate))
+        if (gate->entrance && gate_covers(gate, &survey->usage->raster, cell))
             return true;
     return false;
 }
@@ -153,7 +78,7 @@ static bool is_at_entrance(const Survey *survey, size_t cell)
 static void lay_spots(Survey *survey)
 {
     Usage *usage = survey->usage;
-    size_t cells = grid_size(&usage->grid);
+    size_t cells = raster_size(&usage->raster);
     g_autofree float *starts = g_new(float, cells);
     double all_open = 0, all_starts = 0;
     for (size_t cell = 0; cell < cells; cell++) {
@@ -185,7 +110,7 @@ static void weigh_goals(Usage *usage, const Site *site, const Floor *floor)
     float all_appeal = 0;
     ARRAY_EACH (gate, &floor->gates)
         all_appeal += appeal_of(site, gate);
-    for (size_t cell = 0; cell < grid_size(&usage->grid); cell++)
+    for (size_t cell = 0; cell < raster_size(&usage->raster); cell++)
         for (size_t goal = 0; goal < usage->goals; goal++) {
             const Spot *spot = &usage->spots[cell];
             Course *course = &usage->courses[cell * usage->goals + goal];
@@ -200,25 +125,26 @@ void usage_from_drawing(Usage *usage, const Site *site, const Floor *floor,
                         const WalkingRules *rules)
 {
     size_t goals = floor->gates.count;
-    Grid grid =
-        grid_over(floor->width_m, floor->height_m, FINEST_CELL_M, MOST_COURSES / (double)goals);
-    size_t cells = grid_size(&grid);
-    *usage = (Usage){.grid = grid,
+    Raster raster =
+        raster_over(floor->width_m, floor->height_m, FINEST_CELL_M, MOST_COURSES / (double)goals);
+    size_t cells = raster_size(&raster);
+    *usage = (Usage){.raster = raster,
                      .goals = goals,
                      .courses = g_new0(Course, goals * cells),
                      .spots = g_new0(Spot, cells),
                      .pull = USUAL_PULL,
                      .speeds = rules->speeds};
-    g_autofree float *scratch = g_new0(float, 2 * cells);
-    Survey survey = {usage, floor, scratch, scratch + cells};
+    g_autofree float *open = g_new0(float, cells);
+    g_autofree Point *vantages = wayfinding_vantages(floor, &raster);
+    Survey survey = {usage, floor, open, vantages, {.floor = floor}};
+    usage->sides = floor->walls ? wayfinding_sides(floor, &raster, vantages) : NULL;
     measure_open_shares(&survey);
 
     double walk_m = 0;
-    for (size_t goal = 0; goal < goals; goal++) {
+    for (size_t goal = 0; goal < goals; goal++)
         walk_m += lay_courses(&survey, goal) / (double)goals;
-        ARRAY_PUSH(&usage->arrivals_per_h, NAN);
-    }
     usage->stay_s = fmax(walk_m / rules->speeds.mean_m_per_s / usual_spot.present[GAIT_WALKING], 5);
+    wayfinder_clear(&survey.finder);
     lay_spots(&survey);
     weigh_goals(usage, site, floor);
 }
@@ -227,5 +153,5 @@ void usage_clear(Usage *usage)
 {
     g_free(usage->courses);
     g_free(usage->spots);
-    ARRAY_CLEAR(&usage->arrivals_per_h);
+    g_free(usage->sides);
 }

@@ -1,5 +1,5 @@
 /*
- * How a floor is used: on a grid of about a metre, what people do there, given the gate that they
+ * How a floor is used: on a raster of about a metre, what people do there, given the gate that they
  * are bound for. It starts as what the drawing suggests, which is the shortest way at an even pace.
  * `throng fit` replaces that wherever it has seen enough people.
  *
@@ -7,7 +7,6 @@
  */
 #pragma once
 
-#include "learn/history.h"
 #include "learn/model.h"
 #include "sim/concourse/floor.h"
 
@@ -39,27 +38,33 @@ typedef struct {
 } Spot;
 
 typedef struct {
-    Grid grid;
+    Raster raster;
     size_t goals;    /* the floor's gates; those that are no exit have no weight */
     Course *courses; /* [cell][goal] */
     Spot *spots;     /* [cell] */
-    double pull;     /* the share of the gap between velocity and aim that closes in a tick */
+    uint32_t
+        *sides;  /* [cell of the floor]: the cell that guides people there; NULL with no walls */
+    double pull; /* the share of the gap between velocity and aim that closes in a tick */
     Speeds speeds;
     double stay_s;
-    Doubles arrivals_per_h; /* [gate]; NAN where unknown */
 } Usage;
 
 void usage_from_drawing(Usage *usage, const Site *site, const Floor *floor,
                         const WalkingRules *rules);
 void usage_clear(Usage *usage);
 
-/* Each changes a usage made from the drawing. */
-bool usage_learn(Usage *usage, const Site *site, const Floor *floor, const History *history,
-                 const FitOptions *options, Error *error);
+/* Changes a usage made from the drawing. */
 bool usage_load(Usage *usage, const Site *site, const Floor *floor, const Model *model,
                 Error *error);
 
 void usage_save(const Usage *usage, const Site *site, const Floor *floor, Model *model);
+
+/* The cell whose courses suit someone at that point, on their side of any wall. */
+static inline size_t usage_cell_for(const Usage *usage, const Floor *floor, float x_m, float y_m)
+{
+    return usage->sides ? usage->sides[raster_cell(&floor->raster, x_m, y_m)]
+                        : raster_cell(&usage->raster, x_m, y_m);
+}
 
 /* One number of every Course or Spot. Its item i, of `layers` to a cell, is values[i * stride]. */
 typedef struct {

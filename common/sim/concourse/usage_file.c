@@ -76,15 +76,15 @@ static void save_maps(cJSON *object, Maps maps, size_t cells, size_t layer)
     ARRAY_CLEAR(&maps);
 }
 
-static void save_grid(cJSON *object, const Grid *grid, const Site *site, Point origin)
+static void save_raster(cJSON *object, const Raster *raster, const Site *site, Point origin)
 {
     if (site->geographic)
         projection_to_degrees(site->projection, origin, &origin.y_m, &origin.x_m);
     cJSON_AddNumberToObject(object, "west", origin.x_m);
     cJSON_AddNumberToObject(object, "south", origin.y_m);
-    cJSON_AddNumberToObject(object, "cell_m", grid->cell_m);
-    cJSON_AddNumberToObject(object, "columns", grid->columns);
-    cJSON_AddNumberToObject(object, "rows", grid->rows);
+    cJSON_AddNumberToObject(object, "cell_m", raster->cell_m);
+    cJSON_AddNumberToObject(object, "columns", raster->columns);
+    cJSON_AddNumberToObject(object, "rows", raster->rows);
 }
 
 void usage_save(const Usage *usage, const Site *site, const Floor *floor, Model *model)
@@ -94,28 +94,26 @@ void usage_save(const Usage *usage, const Site *site, const Floor *floor, Model 
     cJSON_AddNumberToObject(section, "speed_m_per_s", usage->speeds.mean_m_per_s);
     cJSON_AddNumberToObject(section, "speed_spread_m_per_s", usage->speeds.spread_m_per_s);
     cJSON_AddNumberToObject(section, "stay_s", usage->stay_s);
-    save_grid(cJSON_AddObjectToObject(section, "grid"), &usage->grid, site, floor->origin);
+    save_raster(cJSON_AddObjectToObject(section, "grid"), &usage->raster, site, floor->origin);
 
-    size_t cells = grid_size(&usage->grid);
+    size_t cells = raster_size(&usage->raster);
     save_maps(cJSON_AddObjectToObject(section, "everyone"), spot_maps(usage), cells, 0);
-    cJSON *gates = cJSON_AddObjectToObject(section, "gates");
-    for (size_t goal = 0; goal < usage->goals; goal++) {
-        cJSON *gate = cJSON_AddObjectToObject(gates, gate_id(site, floor, goal));
-        json_add_rounded(gate, "arrivals_per_h", usage->arrivals_per_h.items[goal]);
+    cJSON *goals = cJSON_AddObjectToObject(section, "bound_for");
+    for (size_t goal = 0; goal < usage->goals; goal++)
         if (floor->gates.items[goal].exit)
-            save_maps(cJSON_AddObjectToObject(gate, "bound_here"), course_maps(usage), cells, goal);
-    }
+            save_maps(cJSON_AddObjectToObject(goals, gate_id(site, floor, goal)),
+                      course_maps(usage), cells, goal);
 }
 
-/* Where the file's grid lies. */
+/* Where the file's raster lies. */
 typedef struct {
     const Usage *usage;
-    Grid grid;
+    Raster raster;
     Point corner;
 } Overlay;
 
-static bool load_grid(Overlay *overlay, const cJSON *object, const Site *site, const Floor *floor,
-                      Error *error)
+static bool load_raster(Overlay *overlay, const cJSON *object, const Site *site, const Floor *floor,
+                        Error *error)
 {
     double cell_m = NAN, columns = NAN, rows = NAN;
     Point corner = {NAN, NAN};
@@ -130,20 +128,21 @@ static bool load_grid(Overlay *overlay, const cJSON *object, const Site *site, c
     if (site->geographic)
         corner = projection_to_point(site->projection, corner.y_m, corner.x_m);
     overlay->corner = floor_local(floor, corner);
-    overlay->grid = (Grid){(float)cell_m, (float)(1 / cell_m), (int)columns, (int)rows};
+    overlay->raster = (Raster){(float)cell_m, (float)(1 / cell_m), (int)columns, (int)rows};
     return true;
 }
 
 static void lay_map(const Overlay *overlay, const Map *map, const float *values, size_t layer)
 {
-    const Grid *grid = &overlay->usage->grid;
-    for (size_t cell = 0; cell < grid_size(grid); cell++) {
-        Point at = grid_centre(grid, cell);
-        double column = floor((at.x_m - overlay->corner.x_m) / overlay->grid.cell_m);
-        double row = floor((at.y_m - overlay->corner.y_m) / overlay->grid.cell_m);
-        if (column < 0 || row < 0 || column >= overlay->grid.columns || row >= overlay->grid.rows)
+    const Raster *raster = &overlay->usage->raster;
+    for (size_t cell = 0; cell < raster_size(raster); cell++) {
+        Point at = raster_centre(raster, cell);
+        double column = floor((at.x_m - overlay->corner.x_m) / overlay->raster.cell_m);
+        double row = floor((at.y_m - overlay->corner.y_m) / overlay->raster.cell_m);
+        if (column < 0 || row < 0 || column >= overlay->raster.columns ||
+            row >= overlay->raster.rows)
             continue;
-        float value = values[grid_index(&overlay->grid, (int)column, (int)row)];
+        float value = values[raster_index(&overlay->raster, (int)column, (int)row)];
         *field_at(map->field, cell, layer) = CLAMP(value, map->least, map->most);
     }
 }
@@ -151,10 +150,11 @@ static void lay_map(const Overlay *overlay, const Map *map, const float *values,
 static bool load_maps(const Overlay *overlay, const cJSON *object, Maps maps, size_t layer,
                       Error *error)
 {
-    g_autofree float *values = g_new(float, grid_size(&overlay->grid));
+    g_autofree float *values = g_new(float, raster_size(&overlay->raster));
     bool ok = true;
     for (size_t i = 0; object && ok && i < maps.count; i++) {
-        ok = json_get_floats(object, maps.items[i].key, values, grid_size(&overlay->grid), error);
+        ok = json_get_floats(object, maps.items[i].key, values, raster_size(&overlay->raster),
+                             error);
         if (ok)
             lay_map(overlay, &maps.items[i], values, layer);
     }
@@ -171,15 +171,14 @@ static bool load_section(Usage *usage, const Site *site, const Floor *floor, con
         !json_get_number(section, "speed_spread_m_per_s", 0, 5, &usage->speeds.spread_m_per_s,
                          error) ||
         !json_get_number(section, "stay_s", 1, DAY_S, &usage->stay_s, error) ||
-        !load_grid(&overlay, json_member(section, "grid"), site, floor, error) ||
+        !load_raster(&overlay, json_member(section, "grid"), site, floor, error) ||
         !load_maps(&overlay, json_member(section, "everyone"), spot_maps(usage), 0, error))
         return false;
     for (size_t goal = 0; goal < usage->goals; goal++) {
-        const cJSON *gate = json_member(json_member(section, "gates"), gate_id(site, floor, goal));
-        const cJSON *bound = floor->gates.items[goal].exit ? json_member(gate, "bound_here") : NULL;
-        if (!json_get_number(gate, "arrivals_per_h", 0, 1e8, &usage->arrivals_per_h.items[goal],
-                             error) ||
-            !load_maps(&overlay, bound, course_maps(usage), goal, error))
+        const cJSON *maps =
+            json_member(json_member(section, "bound_for"), gate_id(site, floor, goal));
+        if (floor->gates.items[goal].exit &&
+            !load_maps(&overlay, maps, course_maps(usage), goal, error))
             return error_prefix(error, "%s", gate_id(site, floor, goal));
     }
     return true;

@@ -7,15 +7,15 @@
 #include "sim/concourse/strides.h"
 
 /* Kernel widths, in cells. */
-#define SHARP_WIDTH 0.7
-#define NEAR_WIDTH 1.0
+
+#define NEAR_WIDTH 0.7
 #define BROAD_WIDTH 2.0
 #define WIDER_BY 3.0
 
 /* How many strides' worth of evidence it takes to move an average half way from its prior. */
-#define FOR_VELOCITIES 2.0F
+#define FOR_VELOCITIES 1.5F
 #define FOR_SPREADS 10.0F
-#define FOR_CHANCES 10.0F
+#define FOR_CHANCES 15.0F
 #define FOR_EXITS 1.0F
 
 /* A stride is used only where this many people with its goal have passed within a few cells. */
@@ -24,8 +24,6 @@ enum { FEWEST_PEOPLE = 3, COMPANY_CELLS = 2 };
 /* Smoothing makes successive velocities share their noise; those this far apart hardly do. */
 enum { LAG_TICKS = 2 };
 
-/* Smoothing also hides some of the true swerving, and tomorrow differs from the history. */
-#define SWERVE_ALLOWANCE 1.15F
 #define LEAST_SWERVE_M_PER_S 0.07F
 #define MOST_EXIT_CHANCE 0.8F
 
@@ -44,7 +42,7 @@ typedef float Measure(const Fitter *fitter, const Stride *stride);
 
 static size_t cell_of(const Fitter *fitter, const Stride *stride)
 {
-    return grid_cell(&fitter->usage->grid, stride->x_m, stride->y_m);
+    return raster_cell(&fitter->usage->raster, stride->x_m, stride->y_m);
 }
 
 static const Course *course_of(const Fitter *fitter, const Stride *stride)
@@ -65,16 +63,16 @@ static void count_passer(Passers *passers, const Stride *stride)
 /* So that no one person's way can be read from the model file. */
 static void hide_loners(Fitter *fitter)
 {
-    const Grid *grid = &fitter->usage->grid;
+    const Raster *raster = &fitter->usage->raster;
     size_t goals = fitter->usage->goals;
-    g_autofree Passers *near = g_new0(Passers, goals * grid_size(grid));
+    g_autofree Passers *near = g_new0(Passers, goals * raster_size(raster));
     ARRAY_EACH (stride, &fitter->strides.list) {
-        int column = grid_column(grid, stride->x_m), row = grid_row(grid, stride->y_m);
-        for (int r = MAX(row - COMPANY_CELLS, 0); r <= MIN(row + COMPANY_CELLS, grid->rows - 1);
+        int column = raster_column(raster, stride->x_m), row = raster_row(raster, stride->y_m);
+        for (int r = MAX(row - COMPANY_CELLS, 0); r <= MIN(row + COMPANY_CELLS, raster->rows - 1);
              r++)
             for (int c = MAX(column - COMPANY_CELLS, 0);
-                 c <= MIN(column + COMPANY_CELLS, grid->columns - 1); c++)
-                count_passer(&near[grid_index(grid, c, r) * goals + stride->goal], stride);
+                 c <= MIN(column + COMPANY_CELLS, raster->columns - 1); c++)
+                count_passer(&near[raster_index(raster, c, r) * goals + stride->goal], stride);
     }
     for (size_t i = 0; i < fitter->strides.list.count; i++) {
         const Stride *stride = &fitter->strides.list.items[i];
@@ -85,7 +83,7 @@ static void hide_loners(Fitter *fitter)
 
 static void mark_trodden(Fitter *fitter)
 {
-    g_autofree Passers *passers = g_new0(Passers, grid_size(&fitter->usage->grid));
+    g_autofree Passers *passers = g_new0(Passers, raster_size(&fitter->usage->raster));
     ARRAY_EACH (stride, &fitter->strides.list) {
         size_t cell = cell_of(fitter, stride);
         count_passer(&passers[cell], stride);
@@ -126,15 +124,15 @@ static void blur_axis(const float *from, float *to, size_t lines, int length, si
 
 static void blur(Fitter *fitter, float *map, size_t layers, double width)
 {
-    const Grid *grid = &fitter->usage->grid;
-    blur_axis(map, fitter->spare, (size_t)grid->rows, grid->columns, layers, width);
-    blur_axis(fitter->spare, map, 1, grid->rows, (size_t)grid->columns * layers, width);
+    const Raster *raster = &fitter->usage->raster;
+    blur_axis(map, fitter->spare, (size_t)raster->rows, raster->columns, layers, width);
+    blur_axis(fitter->spare, map, 1, raster->rows, (size_t)raster->columns * layers, width);
 }
 
 /* Sets the sums and counts of the values around each cell. Returns how many there are of each. */
 static size_t gather(Fitter *fitter, size_t layers, double width)
 {
-    size_t size = grid_size(&fitter->usage->grid) * layers;
+    size_t size = raster_size(&fitter->usage->raster) * layers;
     memset(fitter->sums, 0, size * sizeof(float));
     memset(fitter->counts, 0, size * sizeof(float));
     for (size_t i = 0; i < fitter->strides.list.count; i++) {
@@ -155,7 +153,7 @@ static size_t gather(Fitter *fitter, size_t layers, double width)
 static void shrink(Fitter *fitter, Field field, size_t layers, double width, float evidence)
 {
     gather(fitter, layers, width);
-    for (size_t i = 0; i < grid_size(&fitter->usage->grid) * field.layers; i++) {
+    for (size_t i = 0; i < raster_size(&fitter->usage->raster) * field.layers; i++) {
         size_t at = layers == 1 ? i / field.layers : i;
         float *value = &field.values[i * field.stride];
         *value = (fitter->sums[at] + evidence * *value) / (fitter->counts[at] + evidence);
@@ -173,7 +171,8 @@ static void learn_mean(Fitter *fitter, Field field, Measure *measure, float evid
 static void learn_shared_mean(Fitter *fitter, Field field, Measure *measure, float evidence)
 {
     float overall = take(fitter, measure);
-    for (size_t i = 0; !isnan(overall) && i < grid_size(&fitter->usage->grid) * field.layers; i++)
+    for (size_t i = 0; !isnan(overall) && i < raster_size(&fitter->usage->raster) * field.layers;
+         i++)
         field.values[i * field.stride] += 0.9F * (overall - field.values[i * field.stride]);
     shrink(fitter, field, 1, NEAR_WIDTH * WIDER_BY, evidence);
     shrink(fitter, field, 1, NEAR_WIDTH, evidence);
@@ -296,13 +295,12 @@ static void learn_pull(Fitter *fitter)
 static void learn_swerves(Fitter *fitter)
 {
     Usage *usage = fitter->usage;
-    size_t size = grid_size(&usage->grid) * usage->goals;
+    size_t size = raster_size(&usage->raster) * usage->goals;
     for (Course *course = usage->courses; course < usage->courses + size; course++)
         course->swerve_m_per_s *= course->swerve_m_per_s;
     learn_shared_mean(fitter, COURSE_FIELD(usage, swerve_m_per_s), squared_swerve, FOR_SPREADS);
     for (Course *course = usage->courses; course < usage->courses + size; course++)
-        course->swerve_m_per_s =
-            fmaxf(SWERVE_ALLOWANCE * sqrtf(course->swerve_m_per_s), LEAST_SWERVE_M_PER_S);
+        course->swerve_m_per_s = fmaxf(sqrtf(course->swerve_m_per_s), LEAST_SWERVE_M_PER_S);
 }
 
 static void learn_velocities(Fitter *fitter, Gait gait, Field x, Field y, Measure *measure)
@@ -342,9 +340,9 @@ static void learn_changes(Fitter *fitter)
     learn_chance(fitter, GAIT_WAITING, SPOT_FIELD(usage, stir_chance), quickens);
 
     take(fitter, leaves);
-    shrink(fitter, COURSE_FIELD(usage, exit_chance), 1, SHARP_WIDTH, FOR_EXITS);
-    shrink(fitter, COURSE_FIELD(usage, exit_chance), usage->goals, SHARP_WIDTH, FOR_EXITS);
-    for (size_t i = 0; i < grid_size(&usage->grid) * usage->goals; i++)
+    shrink(fitter, COURSE_FIELD(usage, exit_chance), 1, NEAR_WIDTH, FOR_EXITS);
+    shrink(fitter, COURSE_FIELD(usage, exit_chance), usage->goals, NEAR_WIDTH, FOR_EXITS);
+    for (size_t i = 0; i < raster_size(&usage->raster) * usage->goals; i++)
         usage->courses[i].exit_chance = fminf(usage->courses[i].exit_chance, MOST_EXIT_CHANCE);
 }
 
@@ -352,9 +350,8 @@ static void learn_weights(Fitter *fitter)
 {
     Usage *usage = fitter->usage;
     for (fitter->gait = 0; fitter->gait < GAIT_COUNT; fitter->gait++) {
-        learn_weight(fitter, SPOT_FIELD(usage, present[fitter->gait]), has_gait, SHARP_WIDTH);
-        learn_weight(fitter, SPOT_FIELD(usage, starts[fitter->gait]), starts_with_gait,
-                     SHARP_WIDTH);
+        learn_weight(fitter, SPOT_FIELD(usage, present[fitter->gait]), has_gait, NEAR_WIDTH);
+        learn_weight(fitter, SPOT_FIELD(usage, starts[fitter->gait]), starts_with_gait, NEAR_WIDTH);
     }
     fitter->gait = GAIT_WALKING;
     learn_weight(fitter, COURSE_FIELD(usage, walkers), has_gait, NEAR_WIDTH);
@@ -379,7 +376,7 @@ static void learn_people(Usage *usage, const Strides *strides)
 
 static void learn_maps(Usage *usage, Strides strides)
 {
-    size_t size = grid_size(&usage->grid) * usage->goals;
+    size_t size = raster_size(&usage->raster) * usage->goals;
     g_autofree bool *usable = g_new(bool, strides.list.count);
     g_autofree float *scratch = g_new(float, 3 * size + strides.list.count);
     Fitter fitter = {.usage = usage,
@@ -396,69 +393,11 @@ static void learn_maps(Usage *usage, Strides strides)
     learn_weights(&fitter);
 }
 
-static void count_tracked_arrivals(Usage *usage, const Floor *floor, const Strides *strides)
+bool usage_learn(Usage *usage, const Strides *strides)
 {
-    ARRAY_EACH (rate, &usage->arrivals_per_h)
-        *rate = 0;
-    ARRAY_EACH (stride, &strides->list)
-        if (stride->enters)
-            usage->arrivals_per_h.items[floor_nearest_gate(floor, stride->x_m, stride->y_m)] +=
-                HOUR_S / fmax(strides->recorded_s, 1);
-}
-
-/* NAN if nothing counted people in at that place. */
-static double counted_arrivals_per_h(const Site *site, const History *history, uint32_t place)
-{
-    double people = 0, span_s = 0;
-    ARRAY_EACH (count, &history->counts.list) {
-        const Sensor *sensor =
-            count->sensor == SITE_NONE ? NULL : &site->sensors.items[count->sensor];
-        if (sensor && sensor->from == SITE_OUTSIDE && sensor->to == place) {
-            people += count->value;
-            span_s += count->span_s > 0 ? count->span_s : sensor->interval_s;
-        }
-    }
-    return span_s > 0 ? HOUR_S * people / span_s : NAN;
-}
-
-/* Tracks may be a sample. Where a gate was counted too, that shows how small a one. */
-static void scale_to_counts(Usage *usage, const Site *site, const Floor *floor,
-                            const History *history)
-{
-    g_autofree double *counted = g_new(double, usage->goals);
-    double *rates = usage->arrivals_per_h.items, all_counted = 0, all_tracked = 0;
-    for (size_t gate = 0; gate < usage->goals; gate++) {
-        counted[gate] = counted_arrivals_per_h(site, history, floor->gates.items[gate].place);
-        if (!isnan(counted[gate] + rates[gate])) {
-            all_counted += counted[gate];
-            all_tracked += rates[gate];
-        }
-    }
-    double scale = all_tracked > 0 ? all_counted / all_tracked : 1;
-    for (size_t gate = 0; gate < usage->goals; gate++)
-        rates[gate] = fmin(isnan(counted[gate]) ? scale * rates[gate] : counted[gate], 1e8);
-}
-
-bool usage_learn(Usage *usage, const Site *site, const Floor *floor, const History *history,
-                 const FitOptions *options, Error *error)
-{
-    Strides strides = strides_of(history, site, floor);
-    if (strides.fixes_off_floor && strides.people == 0)
-        return error_set(error, "no track lies on the floor; are they in the site's coordinates?");
-    if (strides.fixes_off_floor)
-        fit_note(options, "%zu fixes are off the floor, and were left out",
-                 strides.fixes_off_floor);
-    if (strides.people >= FEWEST_PEOPLE) {
-        learn_people(usage, &strides);
-        learn_maps(usage, strides);
-        count_tracked_arrivals(usage, floor, &strides);
-        fit_note(options, "%zu walks of %.0f s at %.2f m/s on average, with %.2f m of noise",
-                 strides.people, usage->stay_s, usage->speeds.mean_m_per_s, strides.noise_m);
-    } else {
-        fit_note(options, "with fewer than %d tracks, people will take the shortest way to a gate",
-                 FEWEST_PEOPLE);
-    }
-    ARRAY_CLEAR(&strides.list);
-    scale_to_counts(usage, site, floor, history);
+    if (strides->people < FEWEST_PEOPLE)
+        return false;
+    learn_people(usage, strides);
+    learn_maps(usage, *strides);
     return true;
 }
