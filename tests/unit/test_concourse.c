@@ -31,31 +31,43 @@ static const struct {
     {"particle", HALL_TRACKER ", " DOORS},
 };
 
-/* The twin is told of half as many people as come. */
-START_TEST(any_mix_of_sensors_beats_the_model_alone)
+enum { DAYS = 3, LOOKS = 6 };
+
+typedef struct {
+    double error, blind_error, coverage;
+} Marks;
+
+static void mark_day(const Site *real, const Site *believed, const char *filter, uint64_t day,
+                     Marks *marks)
 {
-    enum { LOOKS = 12 };
-    g_autoptr(Site) real = test_hall(3600, mixes[_i].sensors, "");
-    g_autoptr(Site) believed = test_hall(1800, mixes[_i].sensors, "");
-    g_autoptr(Truth) truth = truth_of(real, 4);
-    g_autoptr(Twin) twin = hall_twin(believed, NULL, mixes[_i].filter);
+    g_autoptr(Truth) truth = truth_of(real, day);
+    g_autoptr(Twin) twin = hall_twin(believed, NULL, filter);
     g_autoptr(Twin) blind = hall_twin(believed, NULL, "none");
-    double error = 0, blind_error = 0, covered = 0;
-    for (int look = -3; look < LOOKS; look++) {
-        double time_s = HALL_START_S + 20 * (look + 4);
+    twin_step(blind, HALL_START_S, NULL, 0);
+    for (int look = 0; look < LOOKS; look++) {
+        double time_s = HALL_START_S + 80 + 20 * look;
         g_auto(Observations) heard = {0};
         truth_advance(truth, time_s, &heard);
         twin_step(twin, time_s, heard.list.items, heard.list.count);
-        twin_step(blind, time_s, NULL, 0);
         double people = hall_people(truth_twin(truth), "site");
         EstimateRow row = hall_row(twin, SUBJECT_SITE, "site", "occupancy");
-        error += look < 0 ? 0 : fabs(row.mean - people);
-        blind_error += look < 0 ? 0 : fabs(hall_people(blind, "site") - people);
-        covered +=
-            look >= 0 && people >= estimate_p05(&row) - 1 && people <= estimate_p95(&row) + 1;
+        marks->error += fabs(row.mean - people);
+        marks->blind_error += fabs(hall_people(blind, "site") - people);
+        if (people >= estimate_p05(&row) && people <= estimate_p95(&row))
+            marks->coverage += 1.0 / (DAYS * LOOKS);
     }
-    ck_assert_double_lt(error, 0.6 * blind_error);
-    ck_assert_double_ge(covered / LOOKS, 0.5);
+}
+
+/* The twin is told of half as many people as come. */
+START_TEST(any_mix_of_sensors_beats_the_model_alone)
+{
+    g_autoptr(Site) real = test_hall(3600, mixes[_i].sensors, "");
+    g_autoptr(Site) believed = test_hall(1800, mixes[_i].sensors, "");
+    Marks marks = {0};
+    for (uint64_t day = 0; day < DAYS; day++)
+        mark_day(real, believed, mixes[_i].filter, day, &marks);
+    ck_assert_double_lt(marks.error, 0.6 * marks.blind_error);
+    ck_assert_double_ge(marks.coverage, 0.6);
 }
 END_TEST
 

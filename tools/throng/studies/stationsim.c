@@ -110,7 +110,7 @@ typedef struct {
     const Model *model;
     uint64_t seed;
     size_t runs;
-    float *errors; /* [kind][run] */
+    float *errors; /* [centre][kind][run] */
 } Series;
 
 typedef struct {
@@ -118,8 +118,8 @@ typedef struct {
     Twin *truth, *twin;
     Random random;
     bool *tracked;       /* [agent] */
-    Floats *distances_m; /* [agent][window] */
-    double norms, raw_norms, windows;
+    Floats *distances_m; /* [agent][centre], by window */
+    double norms[CENTRES], raw_norms, windows;
 } Run;
 
 static void add_square_counts(const Run *run, const double *people, double time_s,
@@ -170,19 +170,22 @@ static void judge(Run *run)
 {
     g_auto(Estimate) estimate = {0};
     twin_estimate(run->twin, DETAIL_TRACKS, &estimate);
-    double squares_m2 = 0;
+    double squares_m2[CENTRES] = {0};
     ARRAY_EACH (x, &estimate.rows) {
         Point truth;
         if (x->kind != SUBJECT_TRACK || !g_str_equal(x->quantity, "x") ||
             !concourse_locate(twin_sim(run->truth), x->subject, &truth))
             continue;
         const EstimateRow *y = x + 1;
-        Point at = run->trial->by_median ? (Point){estimate_p50(x), estimate_p50(y)}
-                                         : (Point){x->mean, y->mean};
-        ARRAY_PUSH(&run->distances_m[x->index], (float)point_distance_m(truth, at));
-        squares_m2 += pow(point_distance_m(truth, at), 2);
+        const Point centres[CENTRES] = {{x->mean, y->mean}, {estimate_p50(x), estimate_p50(y)}};
+        for (Centre centre = 0; centre < CENTRES; centre++) {
+            double distance_m = point_distance_m(truth, centres[centre]);
+            ARRAY_PUSH(&run->distances_m[x->index * CENTRES + centre], (float)distance_m);
+            squares_m2[centre] += distance_m * distance_m;
+        }
     }
-    run->norms += sqrt(squares_m2);
+    for (Centre centre = 0; centre < CENTRES; centre++)
+        run->norms[centre] += sqrt(squares_m2[centre]);
     run->windows++;
 }
 
@@ -199,11 +202,11 @@ static void follow(Run *run)
     }
 }
 
-static void summarise(const Run *run, float *errors, size_t stride)
+static void summarise(const Run *run, Centre centre, float *errors, size_t stride)
 {
     Floats all = {0}, medians = {0}, untracked = {0};
     for (size_t agent = 0; agent < run->trial->agents; agent++) {
-        Floats *distances_m = &run->distances_m[agent];
+        Floats *distances_m = &run->distances_m[agent * CENTRES + centre];
         ARRAY_EACH (distance_m, distances_m)
             ARRAY_PUSH(&all, *distance_m);
         if (distances_m->count)
@@ -214,7 +217,7 @@ static void summarise(const Run *run, float *errors, size_t stride)
     }
     stats_sort(all.items, all.count);
     const double found[ERROR_KINDS] = {
-        [ERROR_NORM] = run->norms / run->windows,
+        [ERROR_NORM] = run->norms[centre] / run->windows,
         [ERROR_RAW_NORM] = run->raw_norms / run->windows,
         [ERROR_MEAN] = all.count ? stats_moments(all.items, all.count).mean : NAN,
         [ERROR_P95] = all.count ? stats_quantile(all.items, all.count, 0.95) : NAN,
@@ -255,7 +258,7 @@ static bool run_once(void *context, size_t index, Error *error)
     station_fill(twin, trial->station, trial->agents, crowd);
 
     g_autofree bool *tracked = choose_tracked(trial, &random);
-    g_autofree Floats *distances_m = g_new0(Floats, trial->agents);
+    g_autofree Floats *distances_m = g_new0(Floats, trial->agents * CENTRES);
     Run run = {.trial = trial,
                .truth = truth,
                .twin = twin,
@@ -263,7 +266,9 @@ static bool run_once(void *context, size_t index, Error *error)
                .tracked = tracked,
                .distances_m = distances_m};
     follow(&run);
-    summarise(&run, series->errors + index, series->runs);
+    for (Centre centre = 0; centre < CENTRES; centre++)
+        summarise(&run, centre, series->errors + series->runs * centre * ERROR_KINDS + index,
+                  series->runs);
     return true;
 }
 
@@ -289,7 +294,7 @@ static double median_of_known(float *values, size_t count)
 }
 
 bool station_try(Trial trial, size_t runs, const StudyOptions *options, JobProgress *progress,
-                 double errors[ERROR_KINDS], Error *error)
+                 double errors[CENTRES][ERROR_KINDS], Error *error)
 {
     Station real = trial.station;
 
@@ -299,12 +304,12 @@ bool station_try(Trial trial, size_t runs, const StudyOptions *options, JobProgr
     if (!site)
         return false;
     g_autoptr(Model) model = exact_counters(site);
-    g_autofree float *found = g_new(float, ERROR_KINDS *runs);
+    g_autofree float *found = g_new(float, runs *CENTRES *ERROR_KINDS);
     Series series = {trial, true_site, site, model, options->seed, runs, found};
     if (!jobs_run(options->pool, runs, run_once, &series, progress, error))
         return false;
-    for (size_t kind = 0; kind < ERROR_KINDS; kind++)
-        errors[kind] = median_of_known(found + kind * runs, runs);
+    for (size_t i = 0; i < (size_t)CENTRES * ERROR_KINDS; i++)
+        errors[i / ERROR_KINDS][i % ERROR_KINDS] = median_of_known(found + i * runs, runs);
     return true;
 }
 

@@ -33,8 +33,11 @@ typedef struct {
     double tracked_share;
     const char *filter;
     size_t members;
-    bool by_median; /* whether the estimate is the members' median, or their mean */
+
 } Trial;
+
+/* The members' mean is the published estimate. Their median is the one that Throng shows. */
+typedef enum { BY_MEAN, BY_MEDIAN, CENTRES } Centre;
 
 /* Over those who are truly walking. Each is the median over the runs. */
 typedef enum {
@@ -48,7 +51,7 @@ typedef enum {
 } ErrorKind;
 
 bool station_try(Trial trial, size_t runs, const StudyOptions *options, JobProgress *progress,
-                 double errors[ERROR_KINDS], Error *error);
+                 double errors[CENTRES][ERROR_KINDS], Error *error);
 
 /* A comma, and then the number unless it is NAN. */
 void station_print(double value);

@@ -30,7 +30,7 @@ static bool run(const StudyOptions *options, Error *error)
     size_t runs = options->runs ? options->runs : USUAL_RUNS;
     JobProgress progress = {"ukf", runs * CROWDS * G_N_ELEMENTS(rows), 0};
     puts("agents,share_tracked,square_m,runs,grand_median,published,untracked_grand_median,"
-         "published_untracked,mean,p95");
+         "published_untracked,mean,p95,grand_median_of_mean,untracked_grand_median_of_mean");
     for (size_t row = 0; row < G_N_ELEMENTS(rows); row++)
         for (size_t crowd = 0; crowd < CROWDS; crowd++) {
             Station station = {.separation_m = 5,
@@ -39,18 +39,19 @@ static bool run(const StudyOptions *options, Error *error)
                                .noise_m = 0.5,
                                .window_s = 5,
                                .square_m = rows[row].square_m};
-            continue;
-            Trial trial = {station, crowds[crowd], rows[row].tracked_share, "ukf", MEMBERS, true};
-            double errors[ERROR_KINDS];
+            Trial trial = {station, crowds[crowd], rows[row].tracked_share, "ukf", MEMBERS};
+            double errors[CENTRES][ERROR_KINDS];
             if (!station_try(trial, runs, options, &progress, errors, error))
                 return false;
             printf("%zu,%g,%d,%zu", trial.agents, trial.tracked_share, station.square_m, runs);
-            const double figures[] = {errors[ERROR_GRAND_MEDIAN],
+            const double figures[] = {errors[BY_MEDIAN][ERROR_GRAND_MEDIAN],
                                       rows[row].all[crowd],
-                                      errors[ERROR_UNTRACKED_GRAND_MEDIAN],
+                                      errors[BY_MEDIAN][ERROR_UNTRACKED_GRAND_MEDIAN],
                                       rows[row].untracked[crowd],
-                                      errors[ERROR_MEAN],
-                                      errors[ERROR_P95]};
+                                      errors[BY_MEDIAN][ERROR_MEAN],
+                                      errors[BY_MEDIAN][ERROR_P95],
+                                      errors[BY_MEAN][ERROR_GRAND_MEDIAN],
+                                      errors[BY_MEAN][ERROR_UNTRACKED_GRAND_MEDIAN]};
             for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
                 station_print(figures[i]);
             putchar('\n');
