@@ -24,7 +24,7 @@ uint32_t blocks_add(Blocks *blocks, size_t row_count)
     size_t first_row = blocks->values.count / blocks->members;
     blocks->values.count += row_count * blocks->members;
     ARRAY_RESERVE(&blocks->values, blocks->values.count);
-    ARRAY_PUSH(&blocks->blocks, (Block){(uint32_t)first_row, (uint32_t)row_count});
+    ARRAY_PUSH(&blocks->blocks, (Block){(uint32_t)first_row, (uint32_t)row_count, 0});
     return (uint32_t)blocks->blocks.count - 1;
 }
 

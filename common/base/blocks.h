@@ -19,6 +19,7 @@
 
 typedef struct {
     uint32_t first_row, row_count;
+    float kept_share; /* of the members, by a resampling; 0 leaves it to the filter */
 } Block;
 
 typedef struct {

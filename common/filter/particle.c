@@ -98,8 +98,10 @@ static void find_shares(Resampler *resampler, float *shares)
     find_misfits(resampler, shares);
 
     g_autofree float *tempers = g_new(float, blocks->blocks.count);
-    for (size_t block = 0; block < blocks->blocks.count; block++)
-        tempers[block] = find_temper(resampler, block, kept_share);
+    for (size_t block = 0; block < blocks->blocks.count; block++) {
+        float asked = blocks->blocks.items[block].kept_share;
+        tempers[block] = find_temper(resampler, block, asked > 0 ? asked : kept_share);
+    }
     for (size_t r = 0; r < blocks->readings.count; r++) {
         const BlockReading *reading = &blocks->readings.items[r];
         for (size_t l = 0; l < reading->link_count; l++)

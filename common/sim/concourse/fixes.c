@@ -15,6 +15,10 @@ enum { MOST_INSTANTS = 8 }; /* of one track in one step */
 #define SURPRISING 4.5    /* standard deviations */
 #define BRISK_M_PER_S 2.0 /* a surprise that this speed cannot explain is a jump */
 
+/* A track may be standing or walking, which weights follow better than a Kalman step does. So a
+ * particle filter is asked to use as much of a fix as leaves this many members. */
+#define KEPT_MEMBERS 50.0
+
 enum { CANDIDATES_PER_MEMBER = 3 };
 
 /* The fixes of one track at one time, as one. */
@@ -181,6 +185,8 @@ static void add_readings(Concourse *concourse, uint32_t track, const Sight *sigh
     /* A fix of the members' own instant reads their position; any other needs rows of its own. */
     bool prompt = count == 1 && concourse_lag_s(concourse, sights->time_s) == 0;
     uint32_t block = tracks_show(concourse, track, prompt ? 0 : 2 * count, blocks);
+    blocks->blocks.items[block].kept_share =
+        (float)fmin(KEPT_MEMBERS / (double)blocks->members, 0.5);
     uint32_t row = blocks->blocks.items[block].first_row + (prompt ? TRACK_X : TRACK_ROWS);
     for (const Sight *sight = sights; sight < sights + count; sight++) {
         if (!prompt)
