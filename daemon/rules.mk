@@ -7,7 +7,7 @@ demo: ## Run a simulated day live, on the castle park or on SITE=name
 	+$(call with_packages,build demo,programs)
 	@exec build/throng demo $(SITE)
 
-DAEMON_SUITES := daemon crashes outages changes privacy broker_access starting
+DAEMON_SUITES := daemon crashes outages changes privacy broker_access starting api access notifying
 FLAGS_threads := -O1 -g1 -fsanitize=thread
 
 .PHONY: test-threads soak run-suites

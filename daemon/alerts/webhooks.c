@@ -33,7 +33,8 @@ typedef struct Webhook {
     int64_t key;
     CURL *client;
     struct curl_slist *headers;
-    GAsyncQueue *queue;
+    pthread_mutex_t lock; /* for the queue */
+    GQueue queue;
     atomic_size_t undelivered;
     Signalled wake;
     GThread *thread;
@@ -102,7 +103,9 @@ static void *run(void *context)
 {
     Webhook *webhook = context;
     while (!webhook->all->stopping) {
-        g_autofree Delivery *delivery = g_async_queue_try_pop(webhook->queue);
+        pthread_mutex_lock(&webhook->lock);
+        g_autofree Delivery *delivery = g_queue_pop_head(&webhook->queue);
+        pthread_mutex_unlock(&webhook->lock);
         if (!delivery) {
             signalled_wait(&webhook->wake, INFINITY);
         } else if (deliver(webhook, delivery)) {
@@ -151,7 +154,7 @@ static bool read_line(Webhooks *webhooks, const char *line, unsigned number, Err
         return error_set(error, "more than %d webhooks", MAX_WEBHOOKS);
     Webhook *webhook = g_new(Webhook, 1);
     *webhook = (Webhook){webhooks, g_strdup_printf("the webhook on line %u (%s)", number, host),
-                         key, .queue = g_async_queue_new_full(g_free), .wake = SIGNALLED_INIT};
+                         key, .lock = PTHREAD_MUTEX_INITIALIZER, .wake = SIGNALLED_INIT};
     prepare_client(webhook, words[0], words[1] ? g_strchug(words[1]) : NULL);
     ARRAY_PUSH(&webhooks->list, webhook);
     return true;
@@ -217,7 +220,7 @@ static void stop(Webhook *webhook)
 {
     signalled_raise(&webhook->wake);
     g_clear_pointer(&webhook->thread, g_thread_join);
-    g_async_queue_unref(webhook->queue);
+    g_queue_clear_full(&webhook->queue, g_free);
     curl_easy_cleanup(webhook->client);
     curl_slist_free_all(webhook->headers);
     g_free(webhook->name);
@@ -257,7 +260,9 @@ void webhooks_send(Webhooks *webhooks)
     ARRAY_EACH (delivery, &webhooks->added) {
         Webhook *webhook = (*delivery)->webhook;
         webhook->undelivered++;
-        g_async_queue_push(webhook->queue, *delivery);
+        pthread_mutex_lock(&webhook->lock);
+        g_queue_push_tail(&webhook->queue, *delivery);
+        pthread_mutex_unlock(&webhook->lock);
         signalled_raise(&webhook->wake);
     }
     webhooks->added.count = 0;

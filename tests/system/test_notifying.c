@@ -1,6 +1,7 @@
 /* Alerts in the real daemon, as MQTT and a webhook get them. */
 #include <arpa/inet.h>
 #include <microhttpd.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 
@@ -12,9 +13,9 @@
 static struct {
     struct MHD_Daemon *server;
     atomic_uint status, tries;
-    GMutex lock;
+    pthread_mutex_t lock;
     GString *taken; /* for each message: its Authorization header, and its body */
-} hook;
+} hook = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static enum MHD_Result take(void *context, struct MHD_Connection *connection, const char *path,
                             const char *method, const char *version, const char *bytes,
@@ -33,8 +34,9 @@ static enum MHD_Result take(void *context, struct MHD_Connection *connection, co
     }
     unsigned status = hook.status;
     g_autoptr(GString) message = *slot;
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&hook.lock);
+    pthread_mutex_lock(&hook.lock);
     g_string_append(hook.taken, status == 200 ? message->str : "");
+    pthread_mutex_unlock(&hook.lock);
     hook.tries++;
     struct MHD_Response *empty = MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT);
     enum MHD_Result result = MHD_queue_response(connection, status, empty);
@@ -59,8 +61,10 @@ static char *start_hook(unsigned status, const char *more_flags)
 
 static unsigned times_taken(const char *part)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&hook.lock);
-    return g_string_replace(hook.taken, part, part, 0);
+    pthread_mutex_lock(&hook.lock);
+    unsigned times = g_string_replace(hook.taken, part, part, 0);
+    pthread_mutex_unlock(&hook.lock);
+    return times;
 }
 
 static void write_museum(void)
