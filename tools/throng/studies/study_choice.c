@@ -20,7 +20,7 @@ static const char shuttle_text[] = {
 #include "castle_shuttle.inc"
 };
 
-enum { USUAL_RUNS = 3, FIRST_DAY = 20605, HISTORY_DAYS = 7, TRUTH_DAYS = 60, MEMBERS = 128 };
+enum { USUAL_RUNS = 1, FIRST_DAY = 20605, HISTORY_DAYS = 7, TRUTH_DAYS = 60, MEMBERS = 128 };
 enum { FIRST_SLOT = 9 * 6, END_SLOT = 19 * 6 }; /* the opening hours */
 enum { VARIANTS = 2 * CHOICE_KINDS, SCORED_VISITS = 3000 };
 
