@@ -42,6 +42,7 @@ typedef struct {
      */
     uint32_t series;
     uint32_t first_link, link_count;
+    bool one_off; /* a surprise that nothing bears out, and that says nothing of what comes next */
 } BlockReading;
 
 typedef struct {

@@ -40,7 +40,3 @@ void files_write_heading(FILE *output, const Site *site, bool spans);
 void files_write_rows(FILE *output, const Site *site, bool spans, const Observations *observations);
 /* Both at once, with spans if any count has its own. */
 void files_write_all(FILE *output, const Site *site, const Observations *observations);
-
-/* Without spans, a row at a time. */
-void files_write_header(FILE *output, const Site *site);
-void files_write_observation(FILE *output, const Site *site, const Observation *observation);

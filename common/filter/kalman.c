@@ -15,6 +15,9 @@
 /* Chance correlations between slow quantities last too, so one of this many errors is halved. */
 #define HALVED_ERRORS 1.7F
 
+/* A correlation that has really changed counts as no more than this in judging chance. */
+#define MOST_COUNTED_ERRORS 3.0F
+
 /* What one reading does to its own row; linked rows follow it by regression. */
 typedef struct {
     size_t members;
@@ -65,19 +68,46 @@ static bool plan_correction(const float *row, double value, double noise, Correc
     return true;
 }
 
-static float recall(float sampled, size_t members, float *remembered, float *weight)
-{
-    float chance = fmaxf(1 - *remembered * *remembered, 1e-3F) * (1 - sampled * sampled + 1e-3F) /
-                   (float)members;
-    float departure = sampled - *remembered;
-    float odds = departure * departure / (chance * HALF_BELIEVED_ERRORS * HALF_BELIEVED_ERRORS);
-    odds *= odds * odds;
-    float belief = odds / (1 + odds);
+/* One reading's use of its series' memory. */
+typedef struct {
+    SeriesMemory *memory;
+    float chance;        /* the variance of a sampled correlation that is really 0 */
+    float halved;        /* the square of a remembered one that is believed by half */
+    float change, count; /* sums, for how much the sampled ones moved since last time */
+} Recall;
 
-    *weight = fminf(*weight + 1, MEMORY_STEPS);
+static Recall begin_recall(SeriesMemory *memory, size_t members)
+{
+    float chance = 1 / (float)members;
+    float fresh = memory ? memory->freshness : 0;
+    float lasting = 1 - fresh + fresh / MEMORY_STEPS;
+    return (Recall){memory, chance, HALVED_ERRORS * HALVED_ERRORS * lasting * chance, 0, 0};
+}
+
+static float recall_correlation(Recall *recall, size_t slot, float sampled)
+{
+    float *remembered = &recall->memory->correlations.items[slot];
+    float *weight = &recall->memory->weights.items[slot];
+    float departure = sampled - *remembered;
+    float errors =
+        departure * departure /
+        (recall->chance * (1.001F - *remembered * *remembered) * (1.001F - sampled * sampled));
+    recall->change += MIN(errors, MOST_COUNTED_ERRORS * MOST_COUNTED_ERRORS);
+    recall->count++;
+    float odds = errors / (HALF_BELIEVED_ERRORS * HALF_BELIEVED_ERRORS);
+    odds *= odds * odds;
+
+    *weight = MIN(*weight + 1, MEMORY_STEPS);
     *remembered += departure / (*weight + 2);
-    float best = *remembered + belief * (sampled - *remembered);
-    return best * best * best / (best * best + HALVED_ERRORS * HALVED_ERRORS / (float)members);
+    float best = *remembered + odds / (1 + odds) * (sampled - *remembered);
+    return best * best * best / (best * best + recall->halved);
+}
+
+static void end_recall(const Recall *recall)
+{
+    if (recall->memory && recall->count > 0)
+        recall->memory->freshness +=
+            (MIN(recall->change / recall->count, 1) - recall->memory->freshness) / MEMORY_STEPS;
 }
 
 static SeriesMemory *memory_of(Kalman *kalman, const Blocks *blocks, const BlockReading *reading)
@@ -103,6 +133,7 @@ static SeriesMemory *memory_of(Kalman *kalman, const Blocks *blocks, const Block
 static void apply_correction(Blocks *blocks, const BlockReading *reading,
                              const Correction *correction, SeriesMemory *memory)
 {
+    Recall recall = begin_recall(memory, blocks->members);
     size_t slot = 0;
     for (size_t i = 0; i < reading->link_count; i++) {
         BlockLink link = blocks->links.items[reading->first_link + i];
@@ -115,13 +146,12 @@ static void apply_correction(Blocks *blocks, const BlockReading *reading,
             float slope = moments.covariance / correction->variance;
             if (memory && r != reading->row) {
                 float scale = sqrtf(moments.variance / correction->variance);
-                slope =
-                    scale * recall(slope / scale, blocks->members,
-                                   &memory->correlations.items[slot], &memory->weights.items[slot]);
+                slope = scale * recall_correlation(&recall, slot, CLAMP(slope / scale, -1, 1));
             }
             add_scaled(row, correction->changes, link.weight * slope, blocks->members);
         }
     }
+    end_recall(&recall);
 }
 
 void kalman_update(Kalman *kalman, Blocks *blocks, const float *shares)
@@ -140,7 +170,7 @@ Kalman kalman_copy(const Kalman *kalman)
 {
     Kalman copy = {0};
     ARRAY_EACH (memory, &kalman->series) {
-        SeriesMemory own;
+        SeriesMemory own = *memory;
         ARRAY_COPY(&own.correlations, &memory->correlations);
         ARRAY_COPY(&own.weights, &memory->weights);
         ARRAY_PUSH(&copy.series, own);
@@ -154,6 +184,7 @@ void kalman_transfer(Kalman *kalman, Archive *archive)
     while (kalman->series.count < count)
         ARRAY_PUSH(&kalman->series, (SeriesMemory){0});
     ARRAY_EACH (memory, &kalman->series) {
+        ARCHIVE_VALUE(archive, memory->freshness);
         ARCHIVE_ARRAY(archive, &memory->correlations);
         ARCHIVE_ARRAY(archive, &memory->weights);
         archive->failed |= memory->weights.count != memory->correlations.count;

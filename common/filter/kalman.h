@@ -16,7 +16,8 @@
 /* The correlations of one series with each of its linked rows, in the order of the links. */
 typedef struct {
     Floats correlations;
-    Floats weights; /* how many steps each is an average of */
+    float freshness; /* 0 to 1: how much of their chance error is new at each step */
+    Floats weights;  /* how many steps each is an average of */
 } SeriesMemory;
 
 /* A zeroed one remembers nothing. */

@@ -5,15 +5,17 @@
 #define SIGHT_DWELL_S (10.0 * MINUTE_S)
 #define ROOM_DWELL_S (45.0 * MINUTE_S)
 #define PASSING_DWELL_S 20.0
+#define CROSSING_CHANCE 0.7F /* on a floor lined with gates, most people only cross it */
 #define DWELL_SPREAD 0.7
 #define MOST_STOPS 6.0 /* in the mean visit, however large the site */
 
 /* On a very large site, the far places that hardly anyone picks are left out. */
 enum { MOST_OPTIONS = 256 };
 
+/* A gate is only a way through, unless it covers ground of its own. */
 static double attraction_of(const Place *place)
 {
-    return isnan(place->attraction) ? !place->gate : place->attraction;
+    return isnan(place->attraction) ? !place->gate || place->polygon.count : place->attraction;
 }
 
 /* A lone gate with only a footfall counter is a point on a street; any other is a room. */
@@ -71,11 +73,14 @@ static Situation guess_situation(const Site *site, const Routes *routes, uint32_
     list_options(&situation, site, routes);
     double sights = (double)situation.onward.count + (attraction_of(place) > 0);
     situation.leave_chance = (float)(1 / CLAMP(sights / 2, 1, MOST_STOPS));
+    if (place->gate && place->polygon.count)
+        situation.leave_chance = CROSSING_CHANCE;
     bool lone = situation.onward.count == 0 && situation.exits.count == 1 && place->gate;
     situation_set_dwell(&situation,
-                        !isnan(place->dwell_s) ? place->dwell_s
-                        : lone                 ? lone_gate_dwell_s(site, index)
-                                               : SIGHT_DWELL_S,
+                        !isnan(place->dwell_s)                ? place->dwell_s
+                        : lone                                ? lone_gate_dwell_s(site, index)
+                        : place->gate && place->polygon.count ? PASSING_DWELL_S
+                                                              : SIGHT_DWELL_S,
                         DWELL_SPREAD);
     return situation;
 }
@@ -87,7 +92,9 @@ static void guess_entry(Situation *entry, const Place *gate)
         return;
     if (attraction_of(gate) == 0)
         situation_set_dwell(entry, isnan(gate->dwell_s) ? 0 : gate->dwell_s, DWELL_SPREAD);
-    entry->leave_chance = entry->onward.count ? 0 : 1;
+    entry->leave_chance = entry->onward.count == 0                        ? 1
+                          : gate->polygon.count && entry->exits.count > 1 ? CROSSING_CHANCE
+                                                                          : 0;
     ARRAY_EACH (option, &entry->exits)
         if (option->place == entry->place && entry->exits.count > 1)
             option->weight = 0;
@@ -99,8 +106,8 @@ void habits_guess(Habits *habits, const Site *site, const Routes *routes)
                        .pace_spread = 0.2F,
                        .age_unit_s = HOUR_S,
                        .empty_at_s = NAN,
-                       .site_dwell = {0.4F, 2 * DAY_S},
-                       .group_dwell = {0.3F, DAY_S},
+                       .site_dwell = {0.5F, 2 * DAY_S},
+                       .group_dwell = {0.5F, DAY_S},
                        .group_appeal = {0.4F, DAY_S},
                        .place_appeal = {0.4F, 2 * DAY_S},
                        .leaving = {0.3F, 6 * HOUR_S}};

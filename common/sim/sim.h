@@ -40,7 +40,7 @@ typedef ARRAY(Point) Sketch;
 struct SimKind {
     const char *name;
     const char *default_filter;
-    size_t default_members;
+    size_t default_members; /* 0: create is given 0 members, and sets what suits the site */
 
     /* Checks what the model needs of the site. `model` may be NULL, and is not kept. */
     Sim *(*create)(Sim base, const Model *model, Error *error);
@@ -48,6 +48,9 @@ struct SimKind {
 
     /* A copy that another thread may advance, and that may outlive the original. */
     Sim *(*fork)(const Sim *sim);
+
+    /* Optional. A fork with only as many of the members as a forecast needs. */
+    Sim *(*fork_for_forecast)(const Sim *sim);
 
     /* Fills the members as they might be at sim->time_s, with nothing observed yet. */
     void (*start)(Sim *sim);

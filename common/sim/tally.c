@@ -55,14 +55,14 @@ static void forget_before(Timeline *line, double time_s)
         remove_stretch(line, 0);
 }
 
-Tally *tally_copy(const Tally *tally)
+Tally *tally_copy(const Tally *tally, size_t members)
 {
-    Tally *copy = tally_create(tally->site, tally->members);
+    Tally *copy = tally_create(tally->site, members);
     for (uint32_t sensor = 0; sensor < tally->site->sensors.count; sensor++) {
         copy->timelines[sensor] = tally->timelines[sensor];
         for (size_t stretch = 0; stretch < copy->timelines[sensor].count; stretch++)
             memcpy(values_of(copy, sensor, stretch), values_of(tally, sensor, stretch),
-                   tally->members * sizeof(float));
+                   members * sizeof(float));
     }
     return copy;
 }
@@ -96,8 +96,15 @@ static void add_scaled(float *to, const float *from, double scale, size_t member
         to[member] += (float)scale * from[member];
 }
 
-/* Joins the two neighbours that are shortest for their age. */
-static void make_room(Tally *tally, uint32_t sensor)
+static bool spans(const Timeline *line, size_t first_edge, size_t last_edge, double time_s)
+{
+    return time_s > line->edges_s[first_edge] + SAME_TIME_S &&
+           time_s < line->edges_s[last_edge] - SAME_TIME_S;
+}
+
+/* Joins the two neighbours that are shortest for their age, but none across the mark or two times.
+ */
+static void make_room(Tally *tally, uint32_t sensor, double from_s, double to_s)
 {
     Timeline *line = &tally->timelines[sensor];
     size_t best = 1;
@@ -105,7 +112,8 @@ static void make_room(Tally *tally, uint32_t sensor)
     for (size_t edge = 1; edge < line->count; edge++) {
         double age_s = line->edges_s[line->count] - line->edges_s[edge];
         double cost = (line->edges_s[edge + 1] - line->edges_s[edge - 1]) / age_s;
-        if (cost < least && fabs(line->edges_s[edge] - line->mark_s) > SAME_TIME_S) {
+        if (cost < least && !spans(line, edge - 1, edge + 1, line->mark_s) &&
+            !spans(line, edge - 1, edge + 1, from_s) && !spans(line, edge - 1, edge + 1, to_s)) {
             least = cost;
             best = edge;
         }
@@ -113,6 +121,35 @@ static void make_room(Tally *tally, uint32_t sensor)
     add_scaled(values_of(tally, sensor, best - 1), values_of(tally, sensor, best), 1,
                tally->members);
     remove_stretch(line, best);
+}
+
+/* Puts an edge at `time_s`, sharing out the stretch there evenly. `other_s` is kept sharp too. */
+static void cut(Tally *tally, uint32_t sensor, double time_s, double other_s)
+{
+    Timeline *line = &tally->timelines[sensor];
+    size_t stretch = 0;
+    while (stretch < line->count && !spans(line, stretch, stretch + 1, time_s))
+        stretch++;
+    if (stretch == line->count)
+        return;
+    if (line->count == MAX_STRETCHES) {
+        make_room(tally, sensor, time_s, other_s);
+        stretch -= !spans(line, stretch, MIN(stretch + 1, line->count), time_s);
+    }
+    size_t slot = line->slots[line->count], later = line->count++ - stretch;
+    memmove(line->slots + stretch + 1, line->slots + stretch, later * sizeof *line->slots);
+    memmove(line->edges_s + stretch + 2, line->edges_s + stretch + 1, later * sizeof(double));
+    line->slots[stretch] = slot;
+    line->edges_s[stretch + 1] = time_s;
+
+    double share =
+        (time_s - line->edges_s[stretch]) / (line->edges_s[stretch + 2] - line->edges_s[stretch]);
+    float *before = values_of(tally, sensor, stretch),
+          *after = values_of(tally, sensor, stretch + 1);
+    for (size_t member = 0; member < tally->members; member++) {
+        before[member] = (float)share * after[member];
+        after[member] -= before[member];
+    }
 }
 
 void tally_record(Tally *tally, uint32_t sensor, double from_s, double to_s, const float *changes)
@@ -131,7 +168,7 @@ void tally_record(Tally *tally, uint32_t sensor, double from_s, double to_s, con
         add_scaled(values_of(tally, sensor, line->count - 1), changes, 1, tally->members);
     } else {
         if (line->count == MAX_STRETCHES)
-            make_room(tally, sensor);
+            make_room(tally, sensor, from_s, to_s);
         memcpy(values_of(tally, sensor, line->count++), changes, tally->members * sizeof(float));
     }
     line->edges_s[line->count] = to_s;
@@ -172,9 +209,10 @@ void tally_correct(Tally *tally, uint32_t sensor, double from_s, double to_s,
                    const float *corrections)
 {
     const Timeline *line = &tally->timelines[sensor];
+    cut(tally, sensor, from_s, to_s);
+    cut(tally, sensor, to_s, from_s);
     for (size_t stretch = 0; stretch < line->count; stretch++)
-        /* A stretch that juts out of the window changes as a whole, at the same rate. */
-        if (overlap(line, stretch, from_s + SAME_TIME_S, to_s - SAME_TIME_S) > 0)
+        if (overlap(line, stretch, from_s, to_s) > 0.5)
             add_scaled(values_of(tally, sensor, stretch), corrections,
                        (line->edges_s[stretch + 1] - line->edges_s[stretch]) / (to_s - from_s),
                        tally->members);

@@ -17,7 +17,8 @@
 typedef struct Tally Tally;
 
 Tally *tally_create(const Site *site, size_t members);
-Tally *tally_copy(const Tally *tally);
+/* Of its first `members` members. */
+Tally *tally_copy(const Tally *tally, size_t members);
 void tally_free(Tally *tally);
 void tally_transfer(Tally *tally, Archive *archive);
 

@@ -57,7 +57,8 @@ static void find_watchers(const Site *site, uint32_t zone, const bool *inside, s
     size_t seen = 0;
     for (uint32_t s = 0; s < site->sensors.count; s++) {
         const Sensor *sensor = &site->sensors.items[s];
-        if (sensor_counts_passing(sensor) || sensor->share < LEAST_MEASURING_SHARE)
+        bool sees_vehicles = sensor->kind == SENSOR_POSITION && strcmp(site->model, "transit") == 0;
+        if (sensor_counts_passing(sensor) || sensor->share < LEAST_MEASURING_SHARE || sees_vehicles)
             continue;
         if (sensor->place == SITE_NONE && sensor->zone == zone) {
             watchers->count = 0;

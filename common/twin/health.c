@@ -6,10 +6,11 @@
 #include "twin/coverage.h"
 
 /* A reading's surprise is its miss, in standard deviations of what the ensemble predicted. */
-#define ORDINARY_SURPRISE 3.5 /* beyond it, a reading pulls less the further out it is */
-#define WILD_SURPRISE 7.0     /* beyond it, a reading that nothing bears out is set aside */
-#define WITNESS_FACTOR 5.0    /* a witness vouches for surprises up to this many times its own */
-#define WITNESS_INTERVALS 3.0 /* and does so for this long */
+#define ORDINARY_SURPRISE 3.5  /* beyond it, a reading pulls less the further out it is */
+#define WILD_SURPRISE 7.0      /* beyond it, a reading that nothing bears out is set aside */
+#define REACHABLE_SURPRISE 5.0 /* beyond it, a filter would overshoot in all that it corrects */
+#define WITNESS_FACTOR 5.0     /* a witness vouches for surprises up to this many times its own */
+#define WITNESS_INTERVALS 3.0  /* and does so for this long */
 
 /* Until a sensor and the model have agreed this often, it is the model that is in doubt. */
 #define PROVING_READINGS 10
@@ -21,6 +22,7 @@
 #define STUCK_EVIDENCE 15.0 /* log odds against a working sensor repeating itself so */
 #define FROZEN_REPEATS 60   /* this many equal, large readings are no coincidence either */
 #define FROZEN_LEAST_VALUE 10.0
+#define ABRUPT_LEAST_VALUE 5.0
 
 /* Batches of a quarter of an hour are normal. */
 #define SILENT_AFTER_S (20.0 * MINUTE_S)
@@ -31,6 +33,10 @@
 #define PLAUSIBLE_LEVEL 300.0
 #define PLAUSIBLE_PEAKS 5.0
 
+/* A counter that others could bear out, and do not, is believed up to this share of that. */
+#define BURST_SHARE 0.35
+#define BURST_DOUBT 0.2 /* as a share of the burst */
+
 typedef struct {
     SensorHealth shown;
     uint64_t in_service; /* wide, so that a snapshot holds no padding */
@@ -38,7 +44,8 @@ typedef struct {
     double heard_s;
     double peak;     /* the largest reading that was believed */
     double wildness; /* 0 to 1 */
-    double repeats_since_s, repeat_evidence;
+    double repeats_since_s, value_before_repeats;
+    double repeat_evidence; /* -INFINITY once other sensors have explained the repeats */
     uint64_t repeats;
     uint64_t agreements;          /* readings that were no surprise */
     double surprise, surprised_s; /* its newest one that could bear witness */
@@ -54,6 +61,7 @@ typedef struct {
 struct Health {
     const Site *site;
     Coverage *coverage;
+    bool fitted;
     double started_s, time_s;
     Witnesses busy; /* by when they last saw anyone */
     Record *records;
@@ -75,11 +83,12 @@ static double witnesses_other_than(const Witnesses *witnesses, uint32_t spot)
     return witnesses->strength[spot == witnesses->first_spot];
 }
 
-Health *health_create(const Site *site)
+Health *health_create(const Site *site, bool fitted)
 {
     Health *health = g_new(Health, 1);
     *health = (Health){.site = site,
                        .coverage = coverage_create(site),
+                       .fitted = fitted,
                        .started_s = NAN,
                        .time_s = NAN,
                        .records = g_new0(Record, site->sensors.count)};
@@ -126,6 +135,7 @@ static void hear_value(Health *health, const Observation *observation)
         record->repeats = 0;
         record->repeat_evidence = 0;
         record->repeats_since_s = observation->time_s;
+        record->value_before_repeats = record->shown.last_value;
     }
     record->shown.last_value = observation->value;
     if (observation->value > 0 && record->shown.state == SENSOR_OK)
@@ -157,15 +167,18 @@ void health_hear(Health *health, double time_s, const Observation *observations,
 }
 
 typedef struct {
-    double miss, spread_variance, surprise;
+    double miss, spread_variance;
+    double plain_surprise; /* as if errors were normal */
+    double surprise;       /* allowing for the long tails of counts */
 } Miss;
 
 static Miss measure(const Blocks *blocks, const BlockReading *reading)
 {
     Moments predicted = stats_moments(blocks_row(blocks, reading->row), blocks->members);
     double miss = reading->value - predicted.mean;
-    double variance = predicted.variance + reading->variance + reading->unit * fabs(miss);
-    return (Miss){miss, predicted.variance, fabs(miss) / sqrt(variance)};
+    double variance = predicted.variance + reading->variance;
+    return (Miss){miss, predicted.variance, fabs(miss) / sqrt(variance),
+                  fabs(miss) / sqrt(variance + reading->unit * fabs(miss))};
 }
 
 static bool is_count(const Health *health, const BlockReading *reading)
@@ -183,14 +196,20 @@ static bool others_are_busy(const Health *health, uint32_t sensor)
                     WITNESS_INTERVALS * health->site->sensors.items[sensor].interval_s);
 }
 
+/* A counter that has faded to nothing, or never saw anyone, may just be at a quiet spot. */
+static bool may_have_died(const Health *health, uint32_t sensor)
+{
+    return others_are_busy(health, sensor) &&
+           (health->fitted || health->records[sensor].value_before_repeats >= ABRUPT_LEAST_VALUE);
+}
+
 static bool is_stuck(Health *health, uint32_t sensor, Miss miss)
 {
     Record *record = &health->records[sensor];
-    double evidence = (miss.surprise * miss.surprise - 1) / 2;
-    record->repeat_evidence = fmax(record->repeat_evidence + fmin(evidence, STUCK_EVIDENCE / 3), 0);
-    if (record->repeats == 0)
-        return false;
-    if (record->shown.last_value == 0 && !others_are_busy(health, sensor))
+    double evidence = fmin((miss.plain_surprise * miss.plain_surprise - 1) / 2, STUCK_EVIDENCE / 3);
+    if (isfinite(record->repeat_evidence))
+        record->repeat_evidence = fmax(record->repeat_evidence + evidence, 0);
+    if (record->repeats == 0 || (record->shown.last_value == 0 && !may_have_died(health, sensor)))
         return false;
     bool frozen = record->repeats >= FROZEN_REPEATS &&
                   record->shown.last_value >= FROZEN_LEAST_VALUE &&
@@ -200,59 +219,86 @@ static bool is_stuck(Health *health, uint32_t sensor, Miss miss)
     return frozen || contradicted || record->shown.state == SENSOR_STUCK;
 }
 
-static bool is_plausible(const Health *health, uint32_t s)
+static bool is_plausible(const Health *health, uint32_t s, double share_of_most)
 {
     const Sensor *sensor = &health->site->sensors.items[s];
     const Record *record = &health->records[s];
     double most =
         sensor_counts_passing(sensor) ? PLAUSIBLE_PER_S * sensor->interval_s : PLAUSIBLE_LEVEL;
-    return record->shown.last_value <= fmax(most, PLAUSIBLE_PEAKS * record->peak);
+    return record->shown.last_value <= share_of_most * fmax(most, PLAUSIBLE_PEAKS * record->peak);
 }
 
-/* The largest surprise at which this sensor is believed in full. */
-static double believable_surprise(const Health *health, uint32_t sensor, const Witnesses *surprised)
+typedef enum {
+    VERDICT_ORDINARY,
+    VERDICT_NEWS,     /* surprising, and believed */
+    VERDICT_BURST,    /* unconfirmed, but no more than a group that passes one counter together */
+    VERDICT_DOUBTFUL, /* it pulls less the further out it is */
+    VERDICT_WILD,
+} Verdict;
+
+static Verdict weigh_surprise(const Health *health, uint32_t sensor, double surprise,
+                              double witness)
 {
     const SensorCoverage *coverage = &health->coverage->sensors[sensor];
     const Record *record = &health->records[sensor];
-    bool unopposed = record->shown.last_value == 0
-                         ? !others_are_busy(health, sensor)
-                         : (!coverage->has_witnesses || record->agreements < PROVING_READINGS) &&
-                               is_plausible(health, sensor);
-    if (unopposed)
-        return INFINITY;
-    return fmax(ORDINARY_SURPRISE,
-                WITNESS_FACTOR * witnesses_other_than(surprised, coverage->spot));
+    if (surprise <= ORDINARY_SURPRISE)
+        return VERDICT_ORDINARY;
+    if (record->shown.last_value == 0)
+        return may_have_died(health, sensor) && witness == 0 ? VERDICT_DOUBTFUL : VERDICT_NEWS;
+    bool unopposed =
+        !coverage->has_witnesses || (!health->fitted && record->agreements < PROVING_READINGS);
+    if (surprise <= WITNESS_FACTOR * witness || (unopposed && is_plausible(health, sensor, 1)))
+        return VERDICT_NEWS;
+    if (health->site->sensors.items[sensor].kind == SENSOR_FLOW &&
+        record->shown.state == SENSOR_OK && is_plausible(health, sensor, BURST_SHARE))
+        return VERDICT_BURST;
+    return surprise > WILD_SURPRISE ? VERDICT_WILD : VERDICT_DOUBTFUL;
 }
 
-static void judge(Health *health, BlockReading *reading, Miss miss, double believable)
+static void update_state(Record *record, bool stuck, Verdict verdict, double surprise)
+{
+    bool odd = verdict == VERDICT_WILD || (verdict == VERDICT_BURST && surprise > WILD_SURPRISE);
+    if (!stuck)
+        record->wildness += (odd - record->wildness) / WILDNESS_READINGS;
+    bool wild =
+        record->wildness > (record->shown.state == SENSOR_WILD ? RECOVERED_BELOW : WILD_ABOVE);
+    record->shown.state = stuck ? SENSOR_STUCK : wild ? SENSOR_WILD : SENSOR_OK;
+    record->shown.trust = stuck ? 0 : wild ? pow(1 - record->wildness, 4) : 1;
+    record->shown.rejected += stuck || verdict == VERDICT_WILD;
+    record->agreements += verdict == VERDICT_ORDINARY && record->shown.last_value > 0;
+    if (verdict <= VERDICT_NEWS)
+        record->peak = fmax(record->peak, record->shown.last_value);
+}
+
+/* Sets the reading's variance, and returns whether the model should be widened for it. */
+static bool judge(Health *health, BlockReading *reading, Miss miss, const Witnesses *surprised)
 {
     Record *record = &health->records[reading->sensor];
-    bool stuck = is_stuck(health, reading->sensor, miss);
-    bool wild = !stuck && miss.surprise > fmax(believable, WILD_SURPRISE);
-    if (record->shown.last_value != 0)
-        record->wildness += (wild - record->wildness) / WILDNESS_READINGS;
-    double wild_above = record->shown.state == SENSOR_WILD ? RECOVERED_BELOW : WILD_ABOVE;
-    record->shown.state = stuck                           ? SENSOR_STUCK
-                          : record->wildness > wild_above ? SENSOR_WILD
-                                                          : SENSOR_OK;
-    record->shown.trust = stuck                                ? 0
-                          : record->shown.state == SENSOR_WILD ? pow(1 - record->wildness, 4)
-                                                               : 1;
-    record->shown.rejected += stuck || wild;
-    record->agreements += miss.surprise <= ORDINARY_SURPRISE && record->shown.last_value > 0;
+    double witness =
+        witnesses_other_than(surprised, health->coverage->sensors[reading->sensor].spot);
+    /* When all are surprised at once, as in an evacuation, a counter may well fall to nothing. */
+    bool halted =
+        witness > 0 && record->shown.last_value == 0 && record->shown.state != SENSOR_STUCK;
+    if (halted)
+        record->repeat_evidence = -INFINITY;
+    Verdict verdict = weigh_surprise(health, reading->sensor,
+                                     halted ? miss.plain_surprise : miss.surprise, witness);
+    update_state(record, is_stuck(health, reading->sensor, miss), verdict, miss.surprise);
 
-    if (stuck || wild) {
-        reading->variance = INFINITY;
-        return;
-    }
-    if (miss.surprise > believable)
+    double doubt = verdict == VERDICT_WILD       ? INFINITY
+                   : verdict == VERDICT_DOUBTFUL ? pow(miss.plain_surprise / ORDINARY_SURPRISE, 2)
+                                                 : 1;
+    doubt /= verdict == VERDICT_NEWS && record->shown.trust > 0 ? 1 : record->shown.trust;
+    if (doubt > 1)
         reading->variance =
-            (reading->variance + miss.spread_variance) * pow(miss.surprise / believable, 2) -
-            miss.spread_variance;
-    else
-        record->peak = fmax(record->peak, record->shown.last_value);
-    if (record->shown.trust < 1)
-        reading->variance = (reading->variance + miss.spread_variance) / record->shown.trust;
+            (reading->variance + miss.spread_variance) * doubt - miss.spread_variance;
+    if (verdict == VERDICT_BURST)
+        reading->variance += pow(BURST_DOUBT * miss.miss, 2);
+    reading->one_off = verdict == VERDICT_BURST;
+    /* A few people where no member had any are ordinary, but a filter cannot reach them unaided. */
+    bool flat = miss.spread_variance < 2 * reading->variance + reading->unit * reading->unit / 4;
+    bool out_of_reach = miss.plain_surprise > (flat ? ORDINARY_SURPRISE : REACHABLE_SURPRISE);
+    return doubt == 1 && (verdict != VERDICT_ORDINARY || out_of_reach);
 }
 
 /* Who has lately been surprised. A zero bears no witness: it is what a dead sensor says. */
@@ -285,14 +331,9 @@ void health_screen(Health *health, Blocks *blocks, Indices *believed_surprises)
     Witnesses surprised = find_surprised(health, blocks, misses);
     for (uint32_t i = 0; i < blocks->readings.count; i++) {
         BlockReading *reading = &blocks->readings.items[i];
-        double believable = reading->sensor == SITE_NONE ? INFINITY : 0;
-        if (is_count(health, reading)) {
-            believable = believable_surprise(health, reading->sensor, &surprised);
-            judge(health, reading, misses[i], believable);
-        }
-        double ordinary = reading->sensor == SITE_NONE ? 1 : ORDINARY_SURPRISE;
-        if (misses[i].surprise > ordinary && misses[i].surprise <= believable &&
-            isfinite(reading->variance))
+        bool head_count = reading->sensor == SITE_NONE && misses[i].surprise > 1;
+        if (head_count ||
+            (is_count(health, reading) && judge(health, reading, misses[i], &surprised)))
             ARRAY_PUSH(believed_surprises, i);
     }
 }

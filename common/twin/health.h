@@ -38,7 +38,8 @@ typedef struct {
 
 typedef struct Health Health;
 
-Health *health_create(const Site *site);
+/* Without a fitted model, a sensor that has only ever disagreed with it may well be right. */
+Health *health_create(const Site *site, bool fitted);
 Health *health_copy(const Health *health);
 void health_free(Health *health);
 void health_transfer(Health *health, Archive *archive);

@@ -21,7 +21,7 @@ Twin *twin_create(const Site *site, const Model *model, TwinOptions options, Err
     if (!kind)
         return NULL;
     g_autoptr(Twin) twin = g_new0(Twin, 1);
-    twin->health = health_create(site);
+    twin->health = health_create(site, model != NULL);
     twin->filter =
         filter_create(options.filter ? options.filter : kind->default_filter, options.seed, error);
     if (!twin->filter)
@@ -50,14 +50,26 @@ void twin_free(Twin *twin)
     g_free(twin);
 }
 
-Twin *twin_fork(const Twin *twin, Pool *pool)
+static Twin *fork_with(const Twin *twin, Sim *sim, Pool *pool)
 {
     Twin *fork = g_new0(Twin, 1);
-    fork->sim = twin->sim->kind->fork(twin->sim);
+    fork->sim = sim;
     fork->sim->pool = pool;
     fork->filter = filter_copy(twin->filter);
     fork->health = health_copy(twin->health);
     return fork;
+}
+
+Twin *twin_fork(const Twin *twin, Pool *pool)
+{
+    return fork_with(twin, twin->sim->kind->fork(twin->sim), pool);
+}
+
+Twin *twin_fork_for_forecast(const Twin *twin, Pool *pool)
+{
+    const SimKind *kind = twin->sim->kind;
+    return fork_with(
+        twin, (kind->fork_for_forecast ? kind->fork_for_forecast : kind->fork)(twin->sim), pool);
 }
 
 static void advance(Sim *sim, double to_s)

@@ -39,8 +39,11 @@ double twin_time_s(const Twin *twin);
 /* Replaces `estimate` with the state now: the site first, then its zones in order, then detail. */
 void twin_estimate(const Twin *twin, Detail detail, Estimate *estimate);
 
-/* A copy that runs on `pool`. Stepping it with no observations makes a forecast. */
+/* An exact copy, which runs on `pool`. */
 Twin *twin_fork(const Twin *twin, Pool *pool);
+
+/* A copy to step with no observations. It may have fewer members, as it has no filtering to do. */
+Twin *twin_fork_for_forecast(const Twin *twin, Pool *pool);
 
 Health *twin_health(const Twin *twin);
 

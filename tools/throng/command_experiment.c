@@ -9,6 +9,7 @@
 enum { USUAL_RUNS = 5, MAX_RUNS = 10000, MAX_THREADS = 1024 };
 enum { USUAL_STEPS = 480, USUAL_STEPS_PER_SCORE = 5, MAX_SCORED_TIMES = 100000 };
 #define USUAL_START_S (8.0 * HOUR_S) /* where the site never closes */
+#define USUAL_MEMBERS 256.0          /* for a model that would size its ensemble by the site */
 #define MAX_NOISE 30.0
 
 typedef struct {
@@ -80,7 +81,8 @@ static bool read_lists(Experiment *experiment, const Flags *flags, const SimKind
     if (experiment->noises.count == 0)
         ARRAY_PUSH(&experiment->noises, 1);
     if (experiment->members.count == 0)
-        ARRAY_PUSH(&experiment->members, (double)kind->default_members);
+        ARRAY_PUSH(&experiment->members,
+                   kind->default_members ? (double)kind->default_members : USUAL_MEMBERS);
     bool single = experiment->noises.count == 1 && experiment->members.count == 1 &&
                   !experiment->filters[1] && !experiment->sensor_sets[1];
     return (single || !flags->rank || error_set(error, "--rank takes one setting, not lists")) &&

@@ -39,7 +39,7 @@ static void write_truth(FILE *output, const Truth *truth, Detail detail)
 
 static void play(Truth *truth, const Site *site, Span span, FILE *truth_output, Detail detail)
 {
-    files_write_header(stdout, site);
+    files_write_heading(stdout, site, false);
     if (truth_output)
         fputs("time,subject,quantity,value\n", truth_output);
     double end_s = span.start_s + span.duration_s;
@@ -47,8 +47,7 @@ static void play(Truth *truth, const Site *site, Span span, FILE *truth_output, 
         double time_s = (double)tick * span.every_s;
         g_auto(Observations) observations = {0};
         truth_advance(truth, fmin(time_s, end_s), &observations);
-        ARRAY_EACH (observation, &observations.list)
-            files_write_observation(stdout, site, observation);
+        files_write_rows(stdout, site, false, &observations);
         if (truth_output && time_s <= end_s)
             write_truth(truth_output, truth, detail);
         if (time_s >= end_s)

@@ -79,13 +79,3 @@ void files_write_all(FILE *output, const Site *site, const Observations *observa
     files_write_heading(output, site, spans);
     files_write_rows(output, site, spans, observations);
 }
-
-void files_write_header(FILE *output, const Site *site)
-{
-    files_write_heading(output, site, false);
-}
-
-void files_write_observation(FILE *output, const Site *site, const Observation *observation)
-{
-    write_row(output, site, extras_of(site, false), observation);
-}

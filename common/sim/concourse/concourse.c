@@ -46,11 +46,12 @@ static Sim *copy(const Sim *sim)
 {
     const Concourse *original = (const Concourse *)sim;
     Concourse *concourse = g_new(Concourse, 1);
-    *concourse = (Concourse){.sim = *sim,
-                             .plan = plan_ref(original->plan),
-                             .roster = roster_copy(&original->roster),
-                             .tally = original->tally ? tally_copy(original->tally) : NULL,
-                             .random = original->random};
+    *concourse =
+        (Concourse){.sim = *sim,
+                    .plan = plan_ref(original->plan),
+                    .roster = roster_copy(&original->roster),
+                    .tally = original->tally ? tally_copy(original->tally, sim->members) : NULL,
+                    .random = original->random};
     ARRAY_EACH (bundle, &original->bundles)
         ARRAY_PUSH(&concourse->bundles, bundle_copy(bundle));
     return &concourse->sim;

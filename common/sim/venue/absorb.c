@@ -4,8 +4,12 @@
 #include "sim/venue/reconcile.h"
 #include "sim/venue/venue.h"
 
-/* No correction takes a parameter further than this from its usual value. */
+/*
+ * No correction takes a parameter further than this from its usual value. A sensor's bias is held
+ * closer, or it would take the blame for all that the model gets wrong.
+ */
 #define MOST_LOG_DEPARTURE 6.0F
+#define MOST_BIAS_SD 4.0F
 
 typedef struct {
     Venue *venue;
@@ -19,8 +23,10 @@ static void absorb_parameters(Venue *venue, const Blocks *blocks)
     for (size_t p = 0; p < venue->layout->parameters.count; p++) {
         const float *row = blocks_row(blocks, venue->layout->parameters.items[p].row);
         float *values = venue_parameter(venue, p);
-        float least = venue->usual[p] - MOST_LOG_DEPARTURE,
-              most = venue->usual[p] + MOST_LOG_DEPARTURE;
+        const Parameter *parameter = &venue->layout->parameters.items[p];
+        float reach = parameter->kind == PARAMETER_BIAS ? MOST_BIAS_SD * parameter->drift.sd
+                                                        : MOST_LOG_DEPARTURE;
+        float least = venue->usual[p] - reach, most = venue->usual[p] + reach;
         for (size_t member = 0; member < blocks->members; member++)
             values[member] =
                 isfinite(row[member]) ? CLAMP(row[member], least, most) : venue->usual[p];

@@ -5,6 +5,8 @@
 
 #include "feed/crossings.h"
 #include "feed/stays.h"
+#include "learn/choice/fit.h"
+#include "learn/choice/prior.h"
 #include "learn/demand_fit.h"
 #include "learn/habits_fit.h"
 #include "sim/venue/venue.h"
@@ -54,7 +56,7 @@ static bool lay_grid(VenueFit *fit, Error *error)
     double tick_s = choose_tick_s(fit->site);
     double from_s = INFINITY, to_s = -INFINITY;
     ARRAY_EACH (reading, &fit->counts->list)
-        if (!reading->track) {
+        if (!reading->track && reading->sensor != SITE_NONE) {
             from_s = fmin(from_s, reading->time_s - tick_s);
             to_s = reading->time_s;
         }
@@ -73,7 +75,8 @@ static bool fit_all(VenueFit *fit, Error *error)
     g_auto(Yield) yield = {0};
     if (fit->journeys.stops.count) {
         habits_fit(&fit->habits, fit->site, fit->routes, &fit->journeys);
-        fit_sensors_to_census(fit);
+        if (!fit->options->sequences_path)
+            fit_sensors_to_census(fit);
         yield = yield_of_journeys(fit);
     }
     if (!fit->census)
@@ -107,6 +110,9 @@ bool venue_fit(const Site *site, const History *history, const FitOptions *optio
                             .calibrations = calibrations_read(site, NULL, error)};
     g_auto(Visits) visits = {0};
     gather_visits(site, history, &visits);
+    if (options->sequences_path &&
+        !prior_add_visits(site, &history->counts, options, &visits, error))
+        return false;
     journeys_add(&fit.journeys, site, fit.routes, &visits);
     if (!habits_read(&fit.habits, site, fit.routes, NULL, error) ||
         !demand_read(&fit.demand, site, NULL, error) || !lay_grid(&fit, error) ||
@@ -116,5 +122,7 @@ bool venue_fit(const Site *site, const History *history, const FitOptions *optio
     demand_write(&fit.demand, model);
     habits_write(&fit.habits, site, model);
     calibrations_write(fit.calibrations, site, model);
-    return true;
+    /* Where places adjoin, a stop is no choice of destination, but a step on the way. */
+    bool chooses = fit.habits.pace_s_per_m > 0 || options->choice;
+    return !chooses || choice_fit(site, &visits, options, model, error);
 }

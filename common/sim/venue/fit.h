@@ -60,8 +60,9 @@ void fit_sensors_to_census(VenueFit *fit);
 void fit_gate_balance(VenueFit *fit);
 /* Without a census: the other sensors, against the arrivals and a visitor's yield. */
 void fit_inner_sensors(VenueFit *fit, const Yield *yield);
-/* The sum of the counters at all gates, going in or out; NULL unless every gate has one. */
-float *fit_gate_series(const VenueFit *fit, bool entering);
+/* The sum of the counters at all gates, going in or out; NULL if fewer than `least_share` of them
+ * have one. */
+float *fit_gate_series(const VenueFit *fit, bool entering, double least_share);
 
 /* fit_arrivals.c. False if nothing in the history tells of arrivals. */
 bool fit_arrivals(VenueFit *fit, const Yield *yield);

@@ -47,11 +47,11 @@ static void pull_options(const VenueFit *fit, const Pulls *pulls, uint32_t from,
     }
 }
 
-/* Returns how far the traffic inside, as a whole, should grow. */
+/* Returns how far the traffic inside, as a whole, should grow: NAN if nothing counts it. */
 static double find_pulls(const VenueFit *fit, const Yield *yield, Pulls *pulls)
 {
     g_autofree float *total = fit_total_arrivals(fit);
-    double traffic = 1e-9, wanted_traffic = 1e-9;
+    double traffic = 0, wanted_traffic = 0;
     for (size_t s = 0; s < fit->site->sensors.count; s++) {
         const Sensor *sensor = &fit->site->sensors.items[s];
         double ratio = fit_reading_ratio(fit, yield, total, s) / fit->calibrations[s].bias;
@@ -66,7 +66,7 @@ static double find_pulls(const VenueFit *fit, const Yield *yield, Pulls *pulls)
             wanted_traffic += yield->by_sensor[s] * ratio;
         }
     }
-    return step_towards(wanted_traffic / traffic);
+    return traffic > 0 ? step_towards(wanted_traffic / traffic) : NAN;
 }
 
 static void bend(VenueFit *fit, const Yield *yield, double wanted_visit_s)
@@ -78,14 +78,17 @@ static void bend(VenueFit *fit, const Yield *yield, double wanted_visit_s)
         storage[i] = 1;
     Pulls pulls = {storage, storage + counters};
     double more_stops = find_pulls(fit, yield, &pulls);
-    double longer = isnan(wanted_visit_s) ? 1 : wanted_visit_s / (yield->mean_visit_s * more_stops);
+    double longer = isnan(wanted_visit_s) ? 1 : wanted_visit_s / yield->mean_visit_s;
+    /* A visit of another length is taken to differ as much in its stops as in their stays. */
+    more_stops = isnan(more_stops) ? step_towards(longer) : more_stops;
+    longer = isnan(wanted_visit_s) ? 1 : longer / more_stops;
 
     ARRAY_EACH (situation, &fit->habits.situations) {
         bool lone = situation->onward.count == 0;
         double pull = pulls.by_place[situation->place];
         scale_dwell(situation,
                     (lone ? pull : sqrt(pull)) * CLAMP(longer, 1 / MOST_STEP, MOST_STEP));
-        if (!lone && situation->leave_chance < 1)
+        if (!lone)
             situation->leave_chance = (float)fmin(situation->leave_chance / more_stops, 0.95);
         pull_options(fit, &pulls, situation->place, false, &situation->onward);
         pull_options(fit, &pulls, situation->place, true, &situation->exits);
@@ -108,8 +111,8 @@ static void fit_closing(VenueFit *fit, const float *exits)
 /* The mean visit, or NAN. In a single room, the stay is the visit and takes its shape too. */
 static double fit_visit_s(VenueFit *fit)
 {
-    g_autofree float *entries = fit_gate_series(fit, true);
-    g_autofree float *exits = fit_gate_series(fit, false);
+    g_autofree float *entries = fit_gate_series(fit, true, 0.5);
+    g_autofree float *exits = fit_gate_series(fit, false, 0.5);
     Stay stay;
     if (exits)
         fit_closing(fit, exits);

@@ -70,9 +70,10 @@ static bool counts_at_gate(const Sensor *sensor, bool entering)
     return (entering ? sensor->from : sensor->to) == SITE_OUTSIDE;
 }
 
-float *fit_gate_series(const VenueFit *fit, bool entering)
+float *fit_gate_series(const VenueFit *fit, bool entering, double least_share)
 {
     const Site *site = fit->site;
+    double counted = 0;
     g_autofree float *sum = g_new0(float, fit->grid.ticks);
     ARRAY_EACH (gate, &fit->demand.gates) {
         size_t s = 0;
@@ -81,11 +82,12 @@ float *fit_gate_series(const VenueFit *fit, bool entering)
                  site_place_of_sensor(site, &site->sensors.items[s]) == gate->place))
             s++;
         if (s == site->sensors.count)
-            return NULL;
+            continue;
+        counted++;
         for (size_t tick = 0; tick < fit->grid.ticks; tick++)
             sum[tick] += fit_readings(fit, s)[tick];
     }
-    return g_steal_pointer(&sum);
+    return counted >= least_share * (double)fit->demand.gates.count ? g_steal_pointer(&sum) : NULL;
 }
 
 /*
@@ -94,8 +96,8 @@ float *fit_gate_series(const VenueFit *fit, bool entering)
  */
 void fit_gate_balance(VenueFit *fit)
 {
-    g_autofree float *entries = fit_gate_series(fit, true);
-    g_autofree float *exits = fit_gate_series(fit, false);
+    g_autofree float *entries = fit_gate_series(fit, true, 1);
+    g_autofree float *exits = fit_gate_series(fit, false, 1);
     if (!entries || !exits || (double)fit->grid.ticks * fit->grid.tick_s < DAY_S / 2.0)
         return;
     double in = grid_sum_where(fit->grid, entries, exits),

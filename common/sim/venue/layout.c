@@ -11,9 +11,9 @@ enum { LINKED_ROWS = 1024 };
 /* The same devices stay in a zone for a few stops of a visit. */
 #define SAMPLE_SHARE_OF_VISIT 0.35
 
-static uint32_t add_parameter(Layout *layout, Drift drift, uint32_t block, bool learnt)
+static uint32_t add_parameter(Layout *layout, Drift drift, uint32_t block, ParameterKind kind)
 {
-    ARRAY_PUSH(&layout->parameters, (Parameter){drift, block, 0, learnt});
+    ARRAY_PUSH(&layout->parameters, (Parameter){drift, block, 0, kind});
     return (uint32_t)layout->parameters.count - 1;
 }
 
@@ -25,8 +25,9 @@ static uint32_t block_of_place(const Layout *layout, uint32_t place)
 static uint32_t add_group(Layout *layout, const Habits *habits)
 {
     uint32_t block = BLOCK_FIRST_GROUP + (uint32_t)layout->groups.count;
-    GroupLayout group = {.appeal = add_parameter(layout, habits->group_appeal, block, true)};
-    group.dwell = add_parameter(layout, habits->group_dwell, block, true);
+    GroupLayout group = {.appeal =
+                             add_parameter(layout, habits->group_appeal, block, PARAMETER_HABIT)};
+    group.dwell = add_parameter(layout, habits->group_dwell, block, PARAMETER_HABIT);
     ARRAY_PUSH(&layout->groups, group);
     return (uint32_t)layout->groups.count - 1;
 }
@@ -47,24 +48,24 @@ static void add_places(Layout *layout, const Habits *habits)
             mate++;
         PlaceLayout *own = &layout->places[place];
         own->group = mate < place ? layout->places[mate].group : add_group(layout, habits);
-        own->appeal =
-            add_parameter(layout, habits->place_appeal, block_of_place(layout, place), true);
+        own->appeal = add_parameter(layout, habits->place_appeal, block_of_place(layout, place),
+                                    PARAMETER_HABIT);
         own->gate = SITE_NONE;
     }
 }
 
 static void add_demand(Layout *layout, const Demand *demand)
 {
-    layout->day_off = add_parameter(layout, demand->day_off, BLOCK_SITE, false);
+    layout->day_off = add_parameter(layout, demand->day_off, BLOCK_SITE, PARAMETER_PASSING);
     layout->first_shared_drift = (uint32_t)layout->parameters.count;
     for (int scale = 0; scale < DEMAND_SCALES; scale++)
-        add_parameter(layout, (Drift){1, demand->time_s[scale]}, BLOCK_SITE, false);
+        add_parameter(layout, (Drift){1, demand->time_s[scale]}, BLOCK_SITE, PARAMETER_PASSING);
     layout->first_gate_drift = (uint32_t)layout->parameters.count;
     ARRAY_EACH (gate, &demand->gates) {
         layout->places[gate->place].gate = (uint32_t)(gate - demand->gates.items);
         for (int scale = 0; scale < DEMAND_SCALES; scale++)
             add_parameter(layout, (Drift){fabsf(gate->own_sd[scale]), demand->time_s[scale]},
-                          block_of_place(layout, gate->place), false);
+                          block_of_place(layout, gate->place), PARAMETER_PASSING);
     }
 }
 
@@ -73,13 +74,14 @@ static void add_sensor(Layout *layout, const Routes *routes, size_t index)
     const Sensor *sensor = &layout->site->sensors.items[index];
     SensorLayout *own = &layout->sensors[index];
     own->block = block_of_place(layout, site_place_of_sensor(layout->site, sensor));
-    own->bias = add_parameter(layout, layout->calibrations[index].bias_drift, own->block, true);
+    own->bias =
+        add_parameter(layout, layout->calibrations[index].bias_drift, own->block, PARAMETER_BIAS);
     own->sample = SITE_NONE;
     layout->longest_interval_s = fmax(layout->longest_interval_s, sensor->interval_s);
     own->view = sensor_view(layout->site, routes, sensor);
     if (sensor->kind == SENSOR_OCCUPANCY && sensor->share < 1) {
         Drift turnover = {1, (float)(SAMPLE_SHARE_OF_VISIT * layout->mean_visit_s + 1)};
-        own->sample = add_parameter(layout, turnover, own->block, false);
+        own->sample = add_parameter(layout, turnover, own->block, PARAMETER_PASSING);
     }
 }
 
@@ -158,6 +160,21 @@ static bool is_sealed(const Site *site, const Demand *demand)
     return true;
 }
 
+static double busy_people(const Demand *demand, double mean_visit_s)
+{
+    size_t slots = WEEK_DAYS * demand->slots_per_day;
+    double slot_s = DAY_S / (double)demand->slots_per_day;
+    double staying = exp(-slot_s / (mean_visit_s + 1));
+    double people = 0, most = 0;
+    for (size_t slot = 0; slot < slots; slot++) {
+        people *= staying;
+        for (size_t gate = 0; gate < demand->gates.count; gate++)
+            people += demand_week(demand, gate)[slot] * mean_visit_s / HOUR_S * (1 - staying);
+        most = fmax(most, people);
+    }
+    return most;
+}
+
 Layout *layout_create(const Site *site, const Model *model, const Ways *ways, const Demand *demand,
                       Error *error)
 {
@@ -173,10 +190,12 @@ Layout *layout_create(const Site *site, const Model *model, const Ways *ways, co
                        .sealed = is_sealed(site, demand)};
     g_auto(Survey) survey = survey_visits(ways, demand, SURVEY_ROUGH);
     layout->mean_visit_s = survey.mean_visit_s;
+    layout->busy_people = busy_people(demand, survey.mean_visit_s);
     layout->longest_visit_s = survey.longest_visit_s;
 
-    layout->site_dwell = add_parameter(layout, ways->habits.site_dwell, BLOCK_SITE, true);
-    layout->leaving = add_parameter(layout, ways->habits.leaving, BLOCK_SITE, true);
+    layout->site_dwell =
+        add_parameter(layout, ways->habits.site_dwell, BLOCK_SITE, PARAMETER_HABIT);
+    layout->leaving = add_parameter(layout, ways->habits.leaving, BLOCK_SITE, PARAMETER_HABIT);
     add_places(layout, &ways->habits);
     add_demand(layout, demand);
     for (size_t s = 0; s < site->sensors.count; s++)

@@ -17,11 +17,17 @@
 enum { BLOCK_TOTAL, BLOCK_SITE, BLOCK_FIRST_GROUP };
 enum { ROW_TOTAL };
 
+typedef enum {
+    PARAMETER_PASSING,
+    PARAMETER_HABIT, /* its usual value follows its estimates over the weeks */
+    PARAMETER_BIAS,  /* and so does this one's */
+} ParameterKind;
+
 /* A parameter is a logarithm, or for a sample's error a standard score; usually it is 0. */
 typedef struct {
     Drift drift;
     uint32_t block, row;
-    bool learnt; /* whether its usual value follows its estimates over the weeks */
+    ParameterKind kind;
 } Parameter;
 
 /* Fields that are named after a parameter hold its index. */
@@ -53,6 +59,7 @@ typedef struct {
     Indices block_sizes;
     bool sealed;               /* whether every way in and out is counted */
     double longest_interval_s; /* of any sensor */
+    double busy_people;        /* roughly how many are there at the peak of a usual week */
     double mean_visit_s;
     double longest_visit_s; /* of all but one in a hundred */
 } Layout;

@@ -93,7 +93,7 @@ static void follow_parameters(Venue *venue, double span_s)
     double following_s =
         fmin(FOLLOWING_S, venue->demand.experience_days * DAY_S + FIRST_FOLLOWING_S);
     for (size_t p = 0; p < venue->layout->parameters.count; p++)
-        if (venue->layout->parameters.items[p].learnt) {
+        if (venue->layout->parameters.items[p].kind != PARAMETER_PASSING) {
             double mean = stats_moments(venue_parameter(venue, p), venue->sim.members).mean;
             venue->usual[p] += (float)((mean - venue->usual[p]) * fmin(span_s / following_s, 1));
         }

@@ -16,8 +16,10 @@
  */
 #define SIZING_PEOPLE 20.0
 #define LEAST_SIZING 0.2
-#define MOST_SIZING 100.0
+#define MOST_SIZING 300.0
 #define FAIR_GUESS_RATIO 2.5
+
+#define CLEARING_S (30.0 * MINUTE_S)
 
 /* A device may revise a count by up to this many times itself, and a few people more. */
 #define MOST_REVISION 5.0
@@ -98,14 +100,16 @@ static void size_crowd(Venue *venue)
         expected += stats_moments(predicted, venue->sim.members).mean;
         seen += window->value;
     }
-    venue->demand.sized = fmax(seen, expected) >= SIZING_PEOPLE;
     double ratio = (seen + 1) / (expected + 1);
-    bool closed = !calendar_is_open(&venue->sim.site->calendar, venue->sim.time_s);
-    if (!venue->demand.sized || closed || fabs(log(ratio)) < log(FAIR_GUESS_RATIO) ||
-        venue->demand.experience_days > 1.0 / 24)
+    bool enough = fmax(seen, expected) >= SIZING_PEOPLE && ratio <= MOST_SIZING;
+    /* Once readings have shaped the state, starting afresh would lose more than it gains. */
+    bool too_late = venue->demand.experience_days * DAY_S >= venue->layout->longest_interval_s;
+    venue->demand.sized = enough || too_late;
+    if (!enough || too_late || fabs(log(ratio)) < log(FAIR_GUESS_RATIO) ||
+        !calendar_is_open(&venue->sim.site->calendar, venue->sim.time_s))
         return;
     ARRAY_EACH (rate_per_h, &venue->demand.usual_per_h)
-        *rate_per_h *= (float)CLAMP(ratio, LEAST_SIZING, MOST_SIZING);
+        *rate_per_h *= (float)fmax(ratio, LEAST_SIZING);
     venue_start(&venue->sim);
 }
 
@@ -116,6 +120,16 @@ static uint32_t series_of(const Venue *venue, uint32_t s)
     double interval_s = venue->sim.site->sensors.items[s].interval_s;
     bool on_time = venue->sim.time_s - window->from_s <= 2 * interval_s;
     return 1 + s + (on_time ? 0 : (uint32_t)venue->layout->sensor_count);
+}
+
+/* Whoever the books still hold well after closing was miscounted, and leaves unseen. */
+static bool is_quiet_after_closing(const Venue *venue, uint32_t s)
+{
+    const Calendar *calendar = &venue->sim.site->calendar;
+    const Window *window = &venue->windows[s];
+    return window->value == 0 && sensor_counts_passing(&venue->layout->site->sensors.items[s]) &&
+           !calendar_is_open(calendar, window->to_s) &&
+           !calendar_is_open(calendar, window->from_s - CLEARING_S);
 }
 
 static void present_sensor(Venue *venue, uint32_t s, Blocks *blocks)
@@ -132,11 +146,13 @@ static void present_sensor(Venue *venue, uint32_t s, Blocks *blocks)
     double expected = stats_moments(row, blocks->members).mean;
     for (size_t member = 0; sensor->kind == SENSOR_FOOTFALL && member < blocks->members; member++)
         row[member] = (float)venue_to_row(sensor, row[member]);
-    if (isnan(window->value))
+    if (isnan(window->value) || is_quiet_after_closing(venue, s))
         return;
 
     double unit = sensor->kind == SENSOR_FOOTFALL ? 1 / (fmax(expected, 0) + FOOTFALL_OFFSET) : 1;
-    double variance = unit * unit * calibration_variance(&venue->layout->calibrations[s], expected);
+    /* A sensor errs by the people who were there, and those were not many more than it counted. */
+    double there = fmin(expected, window->value + 2 * sqrt(window->value + 0.25));
+    double variance = unit * unit * calibration_variance(&venue->layout->calibrations[s], there);
     blocks_add_reading(blocks, (BlockReading){.row = layout->row,
                                               .value = venue_to_row(sensor, window->value),
                                               .variance = variance,
@@ -161,6 +177,7 @@ static void present_head_count(Venue *venue, const Observation *count, Blocks *b
                                               .variance = noise * noise,
                                               .sensor = SITE_NONE});
     ARRAY_PUSH(&venue->counted_zones, count->zone);
+    venue->demand.sized = true;
     for (uint32_t block = 0; block <= own; block++)
         blocks_link(blocks, block, 1);
 }

@@ -2,10 +2,20 @@
 #include "sim/venue/venue.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "sim/venue/follow.h"
 
-enum { DEFAULT_MEMBERS = 256 };
+/*
+ * Members buy accuracy, so a site gets as many as fit a budget of agents. A forecast only adds its
+ * members up, which takes far fewer than finding correlations between them does.
+ */
+enum {
+    FEWEST_MEMBERS = 128,
+    MOST_MEMBERS = 512,
+    AGENT_BUDGET = 6000000,
+    FORECAST_AGENT_BUDGET = 400000
+};
 
 #define PARAMETER_STREAM (UINT64_MAX - 2)
 
@@ -62,6 +72,14 @@ static bool read_plans(Venue *venue, const Model *model, Error *error)
     return venue->layout != NULL;
 }
 
+static size_t members_within(const Venue *venue, double budget, size_t most)
+{
+    size_t members = most;
+    while (members / 2 >= FEWEST_MEMBERS && (double)members * venue->layout->busy_people > budget)
+        members /= 2;
+    return members;
+}
+
 static Sim *venue_create(Sim base, const Model *model, Error *error)
 {
     Venue *venue = g_new0(Venue, 1);
@@ -70,6 +88,8 @@ static Sim *venue_create(Sim base, const Model *model, Error *error)
         venue_free(&venue->sim);
         return NULL;
     }
+    if (base.members == 0)
+        venue->sim.members = base.members = members_within(venue, AGENT_BUDGET, MOST_MEMBERS);
     venue->random = random_stream(base.seed, PARAMETER_STREAM);
     venue->crowds = g_new(Crowd, base.members);
     for (size_t member = 0; member < base.members; member++)
@@ -94,7 +114,15 @@ static void copy_crowd(void *context, size_t member)
     crowd_copy(&copy->to[member], &copy->from[member]);
 }
 
-static Sim *venue_fork(const Sim *sim)
+static float *copy_rows(const float *rows, size_t row_count, size_t members, size_t kept)
+{
+    float *copy = g_new(float, row_count *kept);
+    for (size_t row = 0; row < row_count; row++)
+        memcpy(copy + row * kept, rows + row * members, kept * sizeof *copy);
+    return copy;
+}
+
+static Sim *fork_members(const Sim *sim, size_t members)
 {
     const Venue *venue = (const Venue *)sim;
     Venue *fork = g_memdup2(venue, sizeof *venue);
@@ -103,17 +131,30 @@ static Sim *venue_fork(const Sim *sim)
     fork->agenda = venue->agenda ? agenda_ref(venue->agenda) : NULL;
     fork->layout = layout_ref(venue->layout);
     fork->demand = demand_copy(&venue->demand);
-    fork->crowds = g_new(Crowd, sim->members);
-    pool_run(sim->pool, sim->members, copy_crowd, &(CrowdCopy){fork->crowds, venue->crowds});
-    fork->parameters = g_memdup2(venue->parameters, parameter_bytes(venue));
+    fork->sim.members = members;
+    fork->crowds = g_new(Crowd, members);
+    pool_run(sim->pool, members, copy_crowd, &(CrowdCopy){fork->crowds, venue->crowds});
+    fork->parameters =
+        copy_rows(venue->parameters, venue->layout->parameters.count, sim->members, members);
     fork->usual = g_memdup2(venue->usual, venue->layout->parameters.count * sizeof(float));
-    fork->fractions = g_memdup2(venue->fractions, fraction_bytes(venue));
-    fork->tally = tally_copy(venue->tally);
+    fork->fractions = copy_rows(venue->fractions, sim->site->places.count, sim->members, members);
+    fork->tally = tally_copy(venue->tally, members);
     fork->windows = g_memdup2(venue->windows, sim->site->sensors.count * sizeof(Window));
     fork->departure_sums_s =
         g_memdup2(venue->departure_sums_s, venue->demand.gates.count * sizeof(float));
     fork->counted_zones = (Indices){0};
     return &fork->sim;
+}
+
+static Sim *venue_fork(const Sim *sim)
+{
+    return fork_members(sim, sim->members);
+}
+
+static Sim *venue_fork_for_forecast(const Sim *sim)
+{
+    return fork_members(sim,
+                        members_within((const Venue *)sim, FORECAST_AGENT_BUDGET, sim->members));
 }
 
 static void venue_transfer(Sim *sim, Archive *archive)
@@ -143,10 +184,11 @@ static void venue_transfer(Sim *sim, Archive *archive)
 const SimKind venue_sim = {
     .name = "venue",
     .default_filter = "enkf",
-    .default_members = DEFAULT_MEMBERS,
+
     .create = venue_create,
     .free = venue_free,
     .fork = venue_fork,
+    .fork_for_forecast = venue_fork_for_forecast,
     .start = venue_start,
     .advance = venue_advance,
     .present = venue_present,

@@ -61,11 +61,14 @@ static void spread_demand(const Widening *widening, uint32_t place, double log_r
                    log_ratio);
 }
 
-static void spread_haste(const Widening *widening, double log_ratio)
+/* More leave by a gate if they stay less, leave sooner, or have come to prefer it. */
+static void spread_haste(const Widening *widening, uint32_t gate, double log_ratio)
 {
     const Layout *layout = widening->venue->layout;
-    spread(widening, layout->parameters.items[layout->leaving].row, log_ratio / 2);
-    spread(widening, layout->parameters.items[layout->site_dwell].row, -log_ratio / 2);
+    const uint32_t causes[] = {layout->site_dwell, layout->leaving, layout->places[gate].appeal};
+    for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
+        spread(widening, layout->parameters.items[causes[i]].row,
+               (causes[i] == layout->site_dwell ? -log_ratio : log_ratio) / 3);
 }
 
 /* The share of those who passed in the window who are still about. */
@@ -73,7 +76,8 @@ static double still_here(const Venue *venue, uint32_t sensor)
 {
     double ago_s =
         venue->sim.time_s - (venue->windows[sensor].from_s + venue->windows[sensor].to_s) / 2;
-    return exp(-ago_s / (venue->layout->mean_visit_s + 1));
+    /* Where all exits are counted, their own readings say who has gone. */
+    return venue->layout->sealed ? 1 : exp(-ago_s / (venue->layout->mean_visit_s + 1));
 }
 
 /* People who turn up inside came from elsewhere on the site if its gates are all counted. */
@@ -98,7 +102,7 @@ static void widen_for_flow(const Widening *widening, uint32_t s, double people, 
     spread_at(widening, sensor->from, 0, people);
     if (sensor->to == SITE_OUTSIDE) {
         spread_people(widening, NULL, -staying);
-        spread_haste(widening, log_ratio);
+        spread_haste(widening, sensor->from, log_ratio);
     } else {
         spread_at(widening, sensor->to, staying, staying - people);
         spread_source(widening, staying, log_ratio);
@@ -144,7 +148,8 @@ static void widen_for(const Widening *widening, BlockReading *reading)
     double expected = fmax(venue_from_row(sensor, predicted), 0);
     double people =
         (seen - expected) / (sensor->share * venue->layout->calibrations[reading->sensor].bias);
-    widen_for_sensor(widening, reading->sensor, people, log((seen + 1) / (expected + 1)));
+    widen_for_sensor(widening, reading->sensor, people,
+                     reading->one_off ? 0 : log((seen + 1) / (expected + 1)));
 }
 
 void venue_widen(Sim *sim, Blocks *blocks, const Indices *surprising_readings)
