@@ -374,6 +374,7 @@ static bool read_site(Site *site, Error *error)
            json_get_number(root, "step_s", 0.1, DAY_S, &site->step_s, error) &&
            json_get_number(root, "capacity", 1, MAX_PEOPLE, &site->capacity, error) &&
            calendar_read(&site->calendar, root, error) &&
+           backdrop_read(&site->backdrop, root, site->folder, error) &&
            read_list(site, "places", SITE_MAX_PLACES, read_place, error) &&
            read_list(site, "paths", SITE_MAX_PATHS, read_path, error) &&
            read_list(site, "links", SITE_MAX_PLACES / 2, read_link, error) &&
@@ -431,6 +432,7 @@ void site_free(Site *site)
     ARRAY_CLEAR(&site->floor);
     ARRAY_CLEAR(&site->obstacles);
     calendar_clear(&site->calendar);
+    backdrop_clear(&site->backdrop);
     g_hash_table_unref(site->place_ids);
     g_hash_table_unref(site->zone_ids);
     g_hash_table_unref(site->sensor_ids);

@@ -11,6 +11,7 @@
 #include <stdint.h>
 
 #include "base/json.h"
+#include "site/backdrop.h"
 #include "site/calendar.h"
 #include "site/geometry.h"
 
@@ -82,6 +83,7 @@ typedef struct {
     ARRAY(Sensor) sensors;
     Shape floor;
     ARRAY(Shape) obstacles;
+    Backdrop backdrop;
 
     char *folder; /* where the file's relative paths start */
     cJSON *document;

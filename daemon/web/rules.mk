@@ -1,4 +1,36 @@
-GENERATED_HEADERS += $(GENERATED)/index.html.inc
-$(GENERATED)/index.html.inc: daemon/web/index.html
+# The console is built into throngd. Node is needed only to check it.
+
+WEB := daemon/web
+WEB_FILES := $(call sources_in,$(WEB)/console,*.*)
+
+# Debian's libjs-leaflet and libjs-chart.js. Chart.js changed its file's name in version 4.
+JAVASCRIPT_DIR ?= /usr/share/javascript
+LEAFLET_JS := $(JAVASCRIPT_DIR)/leaflet/leaflet.min.js
+LEAFLET_CSS := $(JAVASCRIPT_DIR)/leaflet/leaflet.css
+CHART_JS := $(firstword $(wildcard $(JAVASCRIPT_DIR)/chart.js/chart.umd*.js) \
+	$(JAVASCRIPT_DIR)/chart.js/chart.min.js)
+
+THRONGD_OBJECTS += $(call objects_of,$(GENERATED)/assets.c)
+$(GENERATED)/assets.c: $(WEB)/embed $(WEB_FILES) $(LEAFLET_JS) $(LEAFLET_CSS) $(CHART_JS)
 	@mkdir -p $(@D)
-	@od -An -v -tu1 $< | sed -E 's/[0-9]+/&,/g' > $@
+	@$< leaflet.js=$(LEAFLET_JS) leaflet.css=$(LEAFLET_CSS) chart.js=$(CHART_JS) \
+		$(foreach file,$(WEB_FILES),$(file:$(WEB)/console/%=%)=$(file)) > $@
+
+WEB_TOOLS := $(WEB)/node_modules/.package-lock.json
+$(WEB_TOOLS): $(WEB)/package-lock.json
+	@command -v npm >/dev/null || tools/install-packages npm
+	@cd $(WEB) && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >&2
+
+.PHONY: format-web run-web-lint run-web-tests
+format: format-web
+format-web: $(WEB_TOOLS)
+	@cd $(WEB) && npm run --silent format
+run-lint: run-web-lint
+run-web-lint: $(WEB_TOOLS)
+	@cd $(WEB) && npm run --silent lint
+
+# Each tests/NAME.test.js starts its own demo and browser, so they take turns. SUITE=NAME runs one.
+run-tests: run-web-tests
+run-web-tests: $(WEB_TOOLS) programs
+	@for suite in $(WEB)/tests/$(or $(SUITE),*).test.js; do \
+		$(TEST_ENVIRONMENT) node --test-reporter=spec $$suite || exit; done

@@ -1,0 +1,86 @@
+/* Calls to the daemon. Paths are relative, so that a proxy may serve the console under a prefix. */
+import { h } from "../lib/dom.js";
+
+const TOKEN_KEY = `throng token ${location.pathname}`;
+const ANSWER_WITHIN_MS = 30_000;
+
+export class Refusal extends Error {
+  /**
+   * @param {number} status
+   * @param {string} detail
+   */
+  constructor(status, detail) {
+    super(detail);
+    this.status = status;
+  }
+}
+
+/** @param {unknown} error */
+export const causeOf = (error) =>
+  error instanceof Refusal ? error.message : "The daemon did not answer.";
+
+export const storedToken = () =>
+  sessionStorage.getItem(TOKEN_KEY) ?? localStorage.getItem(TOKEN_KEY);
+
+export function forgetToken() {
+  sessionStorage.removeItem(TOKEN_KEY);
+  localStorage.removeItem(TOKEN_KEY);
+}
+
+/**
+ * @param {string} token
+ * @param {boolean} lasting Whether it outlives the tab.
+ */
+export function storeToken(token, lasting) {
+  forgetToken();
+  (lasting ? localStorage : sessionStorage).setItem(TOKEN_KEY, token);
+}
+
+/**
+ * @param {string} path
+ * @param {Record<string, string>} parameters
+ */
+export const query = (path, parameters) => `${path}?${new URLSearchParams(parameters)}`;
+
+/**
+ * Throws a Refusal for any answer but a success.
+ * @param {string} path
+ * @param {{method?: string, body?: unknown, signal?: AbortSignal, token?: string | null}} [options]
+ */
+export async function call(path, options = {}) {
+  const { method, body, token = storedToken() } = options;
+  const response = await fetch(path, {
+    method,
+    cache: "no-store",
+    signal: options.signal ?? AbortSignal.timeout(ANSWER_WITHIN_MS),
+    body: JSON.stringify(body),
+    headers: {
+      ...(token && { Authorization: `Bearer ${token}` }),
+      ...(method && { "Content-Type": "application/json" }),
+    },
+  });
+  if (response.ok) return response;
+  const problem = await response.json().catch(() => ({}));
+  throw new Refusal(response.status, problem.detail ?? `The answer was ${response.status}.`);
+}
+
+/** @param {string} path */
+export const get = async (path) => (await call(path)).json();
+
+/**
+ * Saves every page of a CSV answer as one file.
+ * @param {string} path
+ * @param {string} fileName
+ */
+export async function downloadCsv(path, fileName) {
+  const pages = [];
+  for (let next = path; next;) {
+    const response = await call(next);
+    const text = await response.text();
+    pages.push(pages.length ? text.slice(text.indexOf("\n") + 1) : text);
+    next = response.headers.get("Link")?.match(/<\/?([^>]+)>; *rel="next"/)?.[1] ?? "";
+  }
+  const href = URL.createObjectURL(new Blob(pages, { type: "text/csv" }));
+  h("a", { href, download: fileName }).click();
+  setTimeout(() => URL.revokeObjectURL(href), ANSWER_WITHIN_MS);
+}

@@ -1,0 +1,153 @@
+/*
+ * Builds elements, and patches them in place so that a live update keeps focus, scrolling and
+ * whatever is being typed. Strings only ever become text nodes or attribute values.
+ */
+
+/** @typedef {Node | string | false | null | undefined} Leaf */
+/** @typedef {Leaf | (Leaf | Leaf[])[]} Child */
+/** @typedef {string | number | boolean | null | undefined} Attribute */
+/** @typedef {Record<string, Attribute | ((event: any) => unknown)>} Properties */
+
+const HANDLERS = ["onclick", "oninput", "onchange", "onsubmit", "onkeydown"];
+
+/** @type {WeakSet<Node>} */
+const kept = new WeakSet();
+
+/** @param {Child[]} children */
+function nodesOf(children) {
+  return children
+    .flat(2)
+    .flatMap((child) => (child ? [typeof child === "string" ? new Text(child) : child] : []));
+}
+
+/**
+ * @param {HTMLElement | SVGElement} element
+ * @param {string} name
+ * @param {string} value
+ */
+function setAttribute(element, name, value) {
+  // The content security policy allows styles only through the object model.
+  if (name === "style") element.style.cssText = value;
+  else element.setAttribute(name, value);
+}
+
+/**
+ * @template {HTMLElement | SVGElement} E
+ * @param {E} element
+ * @param {Properties} properties
+ * @param {Child[]} children
+ */
+function fill(element, properties, children) {
+  for (const [name, value] of Object.entries(properties)) {
+    if (typeof value === "function") Object.assign(element, { [name]: value });
+    else if (name.startsWith("aria-") && value === false) setAttribute(element, name, "false");
+    else if (value || value === 0 || value === "") setAttribute(element, name, String(value));
+  }
+  element.append(...nodesOf(children));
+  return element;
+}
+
+/**
+ * `h("p.note", {title: "Why"}, "Text")`. A `data-key` ties an element to an item of a list.
+ * @param {string} selector A tag, then any classes.
+ * @param {Properties} [properties]
+ * @param {Child[]} children
+ */
+export function h(selector, properties = {}, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  if (classes.length) element.className = classes.join(" ");
+  return fill(element, properties, children);
+}
+
+/**
+ * @param {string} tag
+ * @param {Properties} [properties]
+ * @param {Child[]} children
+ */
+export function svg(tag, properties = {}, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), properties, children);
+}
+
+/**
+ * Marks an element that looks after its own contents, such as a map. Patching only places it.
+ * @template {Element} E
+ * @param {E} element
+ */
+export function keep(element) {
+  kept.add(element);
+  return element;
+}
+
+/** @param {Node} node */
+function kindOf(node) {
+  if (kept.has(node)) return node;
+  if (!(node instanceof Element)) return node.nodeName;
+  return `${node.nodeName} ${node.classList[0]} ${node.getAttribute("data-key")}`;
+}
+
+/**
+ * @param {HTMLElement} old
+ * @param {HTMLElement} fresh
+ */
+function patchElement(old, fresh) {
+  for (const name of old.getAttributeNames())
+    if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+  for (const { name, value } of fresh.attributes)
+    if (old.getAttribute(name) !== value) setAttribute(old, name, value);
+  for (const name of HANDLERS) Reflect.set(old, name, Reflect.get(fresh, name));
+  patch(old, [...fresh.childNodes]);
+}
+
+/**
+ * Makes the children of `parent` look like `children`, reusing what is there.
+ * @param {Element} parent
+ * @param {Child[]} children
+ */
+export function patch(parent, ...children) {
+  /** @type {Map<unknown, ChildNode[]>} */
+  const spare = new Map();
+  for (const node of parent.childNodes) {
+    const kind = kindOf(node);
+    if (!spare.get(kind)?.push(node)) spare.set(kind, [node]);
+  }
+  const nodes = nodesOf(children).map((fresh) => {
+    const old = spare.get(kindOf(fresh))?.shift();
+    if (!old || old === fresh) return fresh;
+    if (old instanceof Element)
+      patchElement(/** @type {HTMLElement} */ (old), /** @type {HTMLElement} */ (fresh));
+    else if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
+    return old;
+  });
+  for (const node of [...spare.values()].flat()) node.remove();
+  arrange(parent, nodes);
+}
+
+/**
+ * The node that holds the focus stays put, since moving it would lose the focus.
+ * @param {Element} parent
+ * @param {Node[]} nodes
+ */
+function arrange(parent, nodes) {
+  /** @type {Node | null} */
+  let after = null;
+  for (const node of nodes.reverse()) {
+    const placed = node.parentNode === parent;
+    if (!placed || (node.nextSibling !== after && !node.contains(document.activeElement)))
+      parent.insertBefore(node, after);
+    after = node;
+  }
+}
+
+/**
+ * The value of one of the style sheet's variables, for drawing on a canvas.
+ * @param {string} name
+ */
+export function themeColour(name) {
+  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+}
+
+/** Everything is sized in rem, which grows with the screen. */
+export function remPx() {
+  return parseFloat(getComputedStyle(document.documentElement).fontSize);
+}

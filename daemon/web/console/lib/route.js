@@ -1,0 +1,41 @@
+/* The view and its choices live in the address, as #view?key=value, so that a link shows the same. */
+import { redraw } from "./redraw.js";
+
+/** @typedef {Record<string, string | null>} Choices */
+
+const ADDRESS_DELAY_MS = 300; // browsers limit how often the address may be rewritten
+
+export const route = { view: "", choices: new URLSearchParams() };
+
+let addressTimer = 0;
+
+/**
+ * @param {string} view
+ * @param {Record<string, string> | URLSearchParams} [choices]
+ */
+export function link(view, choices) {
+  const query = String(new URLSearchParams(choices));
+  return `#${view}${query && "?"}${query}`;
+}
+
+export function readAddress() {
+  clearTimeout(addressTimer);
+  const [view, query] = location.hash.slice(1).split("?");
+  route.view = view;
+  route.choices = new URLSearchParams(query);
+  redraw();
+}
+
+/** @param {Choices} changes Null drops a choice. */
+export function choose(changes) {
+  for (const [key, value] of Object.entries(changes)) {
+    if (value === null) route.choices.delete(key);
+    else route.choices.set(key, value);
+  }
+  clearTimeout(addressTimer);
+  addressTimer = window.setTimeout(
+    () => history.replaceState(null, "", link(route.view, route.choices)),
+    ADDRESS_DELAY_MS,
+  );
+  redraw();
+}

@@ -1,0 +1,109 @@
+/* The console: one page, drawn afresh from the daemon's latest word whenever anything changes. */
+/** @import {Layout} from "./data/twin.js" */
+/** @import {Tab} from "./frame.js" */
+import { storeToken } from "./data/api.js";
+import { trouble } from "./data/trouble.js";
+import { connect, twin } from "./data/twin.js";
+import { alertBanner, replayBanner, topBar, troubleBanner } from "./frame.js";
+import { h, patch } from "./lib/dom.js";
+import { drawWith, redraw } from "./lib/redraw.js";
+import { readAddress, route } from "./lib/route.js";
+import { theme } from "./lib/theme.js";
+import { signIn } from "./parts/access.js";
+import { button, empty } from "./parts/blocks.js";
+import { notices } from "./parts/dialog.js";
+import { AlertsView } from "./views/alerts.js";
+import { ForecastsView } from "./views/forecasts.js";
+import { LiveView } from "./views/live/view.js";
+import { ReportView } from "./views/report.js";
+import { SensorsView } from "./views/sensors.js";
+import { WhatIfView } from "./views/what_if/view.js";
+
+/** @typedef {{show(): HTMLElement}} View */
+
+/** @type {(Tab & {View: new (layout: Layout) => View})[]} */
+const TABS = [
+  { name: "live", title: "Live", symbol: "map", View: LiveView },
+  { name: "what-if", title: "What if", symbol: "fork", View: WhatIfView },
+  { name: "alerts", title: "Alerts", symbol: "bell", View: AlertsView },
+  { name: "sensors", title: "Sensors", symbol: "sensor", View: SensorsView },
+  { name: "forecasts", title: "Forecasts", symbol: "target", View: ForecastsView },
+  { name: "report", title: "Report", symbol: "page", View: ReportView },
+];
+
+const AGES_TICK_MS = 1000;
+
+const root = /** @type {HTMLElement} */ (document.getElementById("console"));
+
+/** @type {WeakMap<Layout, Map<Tab, View>>} */
+const views = new WeakMap();
+
+let printing = false;
+
+/**
+ * A view lasts as long as the layout that it was made for.
+ * @param {Layout} layout
+ * @param {typeof TABS[0]} tab
+ */
+function viewOf(layout, tab) {
+  const made = views.get(layout) ?? new Map();
+  views.set(layout, made.set(tab, made.get(tab) ?? new tab.View(layout)));
+  return /** @type {View} */ (made.get(tab));
+}
+
+function placeholder() {
+  if (twin.connection !== "locked") return empty("Connecting…");
+  const enter = button("Sign in", () => signIn(), "key", { class: "primary" });
+  return h("div.locked", {}, h("p", {}, "This site's figures need a token."), enter);
+}
+
+function draw() {
+  const { layout } = twin;
+  const tabs = TABS.filter(({ name }) => name !== "what-if" || layout?.site.offers.scenarios);
+  const tab = tabs.find(({ name }) => name === route.view) ?? tabs[0];
+  const fault = trouble();
+  document.title = [fault && `⚠ ${fault.title}`, tab.title, layout?.site.name ?? "Throng"]
+    .filter(Boolean)
+    .join(" · ");
+  document.documentElement.dataset.theme = printing ? "light" : theme();
+  if (document.hidden && !printing) return;
+  patch(
+    root,
+    topBar(tabs, tab, fault),
+    troubleBanner(fault),
+    tab.name !== "alerts" && alertBanner(),
+    tab.name === "live" && replayBanner(),
+    h(
+      "main",
+      { "data-key": tab.name, "data-doubted": Boolean(fault) },
+      layout ? viewOf(layout, tab).show() : placeholder(),
+    ),
+    notices,
+  );
+}
+
+/** A link may bring a token as #token=…, which a browser never sends to a server. */
+function takeAddress() {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (token) {
+    storeToken(token, false);
+    history.replaceState(null, "", location.pathname);
+  }
+  readAddress();
+  if (token || twin.connection === "opening") connect();
+}
+
+/** @param {Event} event */
+function onPrint({ type }) {
+  printing = type === "beforeprint";
+  draw();
+}
+
+drawWith(draw);
+addEventListener("hashchange", takeAddress);
+addEventListener("resize", redraw);
+addEventListener("beforeprint", onPrint);
+addEventListener("afterprint", onPrint);
+document.addEventListener("visibilitychange", redraw);
+setInterval(redraw, AGES_TICK_MS);
+takeAddress();

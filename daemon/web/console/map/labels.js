@@ -1,0 +1,110 @@
+/* Labels on the map, kept from covering one another. */
+/** @import {Feature} from "../../types.js" */
+/** @import {Child} from "../lib/dom.js" */
+import { h } from "../lib/dom.js";
+import { nameOf, Pins, pointsOf } from "./overlay.js";
+
+export const MOST_LABELS = 60;
+
+const LAST_RANK = 1e6;
+const CORNERS = ["top right", "bottom right", "top left", "bottom left"];
+
+/**
+ * @param {"zone" | "spot" | "point"} kind A zone's label is centred; the others go beside a point.
+ * @param {number} rank Lower ones are given room first.
+ * @param {string} name
+ * @param {Child} [figures]
+ */
+export function label(kind, rank, name, figures) {
+  return h(
+    "div.label",
+    { "data-kind": kind, "data-rank": rank },
+    h("span.name", {}, name),
+    figures && h("span.figures", {}, figures),
+  );
+}
+
+/** The names of places or stops, shown once few enough of them are in view. */
+export class PointNames {
+  #map;
+  #pins;
+  #points;
+
+  /**
+   * @param {L.Map} map
+   * @param {Feature[]} features
+   */
+  constructor(map, features) {
+    this.#map = map;
+    this.#pins = new Pins(map);
+    this.#points = features.map((feature) => ({
+      key: feature.properties.id,
+      at: pointsOf(feature)[0],
+      name: nameOf(feature),
+    }));
+  }
+
+  /** @param {boolean} wanted */
+  show(wanted) {
+    const view = this.#map.getBounds();
+    const inView = this.#points.filter(({ at }) => view.contains(at));
+    const named = wanted && inView.length <= MOST_LABELS ? inView : [];
+    this.#pins.show(
+      named.map(({ key, at, name }) => ({
+        key,
+        at,
+        layer: 0,
+        content: label("point", LAST_RANK, name),
+      })),
+    );
+  }
+}
+
+/**
+ * @param {DOMRect} a
+ * @param {DOMRect} b
+ */
+const overlap = (a, b) =>
+  a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+
+/**
+ * Every way that each label could be drawn. All are measured together, to lay the page out seldom.
+ * @param {HTMLElement[]} labels
+ * @param {"whole" | "brief"} form
+ */
+function placements(labels, form) {
+  const corners = labels.every(({ dataset }) => dataset.kind === "zone")
+    ? CORNERS.slice(0, 1)
+    : CORNERS;
+  const byCorner = corners.map((corner) => {
+    for (const { dataset } of labels) Object.assign(dataset, { form, corner });
+    return labels.map((one) => ({ form, corner, box: one.getBoundingClientRect() }));
+  });
+  return labels.map((_, index) => byCorner.map((all) => all[index]));
+}
+
+/**
+ * Finds room for as many as it can in brief, and then gives back their names where they fit.
+ * @param {HTMLElement} map
+ */
+export function declutter(map) {
+  const labels = [.../** @type {NodeListOf<HTMLElement>} */ (map.querySelectorAll(".label"))];
+  labels.sort((a, b) => Number(a.dataset.rank) - Number(b.dataset.rank));
+  const { left, right, top, bottom } = map.getBoundingClientRect();
+  /** @param {{box: DOMRect}} placement */
+  const sticksOut = ({ box }) =>
+    Number(box.left < left || box.right > right || box.top < top || box.bottom > bottom);
+  /** @type {ReturnType<typeof placements>[0]} */
+  const chosen = [];
+  for (const options of [placements(labels, "brief"), placements(labels, "whole")])
+    options.forEach((choices, index) => {
+      const free = choices.filter(
+        ({ box }) => !chosen.some((other, at) => at !== index && overlap(box, other.box)),
+      );
+      if (free.length) chosen[index] = free.sort((a, b) => sticksOut(a) - sticksOut(b))[0];
+    });
+  labels.forEach(({ dataset }, index) => {
+    const { form = "hidden", corner = "" } = chosen[index] ?? {};
+    Object.assign(dataset, { form, corner });
+  });
+}

@@ -1,0 +1,178 @@
+/* The live map with its legend, showing the present, a forecast or a stored moment. */
+/** @import {Flows, Position} from "../../../types.js" */
+/** @import {Figure} from "../../data/figures.js" */
+/** @import {Layout} from "../../data/twin.js" */
+/** @import {ZoneLook} from "../../map/zones.js" */
+/** @import {Moment} from "./view.js" */
+import { mainOutlooks, outlookOf, WHOLE_SITE } from "../../data/figures.js";
+import { Resource } from "../../data/resource.js";
+import { readSensors, twin } from "../../data/twin.js";
+import { parseTime } from "../../lib/calendar.js";
+import { h } from "../../lib/dom.js";
+import { count, duration, percent, range } from "../../lib/format.js";
+import { icon } from "../../lib/icons.js";
+import { levelOf, LEVELS } from "../../lib/load.js";
+import { choose, route } from "../../lib/route.js";
+import { AgentLayer } from "../../map/agents.js";
+import { Pins, toLatLng } from "../../map/overlay.js";
+import { SensorLayer } from "../../map/sensors.js";
+import { SiteMap } from "../../map/site_map.js";
+import { TransitLayer } from "../../map/transit.js";
+import { WayLayer } from "../../map/ways.js";
+import { ZoneLayer } from "../../map/zones.js";
+import { panel, segments } from "../../parts/blocks.js";
+import { EVIDENCE, loadChip } from "../../parts/marks.js";
+
+/** A zone that is forecast to rise into this level or past it says so on its label. */
+const FOREWARN_FROM_LOAD = 0.9;
+const MOST_TRACKS = 500;
+
+/**
+ * @param {Figure} zone
+ * @param {Moment} moment
+ * @returns {ZoneLook}
+ */
+function lookOf(zone, { aheadS, selected }) {
+  const outlook = outlookOf(zone, aheadS);
+  const shown = (aheadS && outlook) || zone;
+  const level = levelOf(shown.load);
+  const worsens =
+    outlook && outlook.load >= FOREWARN_FROM_LOAD && levelOf(outlook.load).from > level.from;
+  return {
+    id: zone.id,
+    name: zone.name,
+    level: level.name,
+    stale: zone.evidence === "stale",
+    selected: zone.id === selected,
+    figures: [
+      zone.evidence !== "measured" && icon(EVIDENCE[zone.evidence].symbol),
+      h("b", {}, count(shown.mean)),
+      loadChip(shown.load),
+      worsens && h("span.forewarning", {}, icon("rising"), percent(outlook.load)),
+    ],
+    lines: [
+      zone.name,
+      `${count(zone.mean)} people, likely ${range(zone)}`,
+      ...(outlook
+        ? [`${count(outlook.mean)} in ${duration(outlook.leadS)}, likely ${range(outlook)}`]
+        : []),
+      `${levelOf(zone.load).label} · ${EVIDENCE[zone.evidence].label}`,
+    ],
+  };
+}
+
+/** @param {Record<"rated" | "agents" | "tracks" | "flows" | "sensors", boolean>} shown */
+function legend({ rated, agents, tracks, flows, sensors }) {
+  const scale = LEVELS.map(({ name, label, from }) =>
+    h("span", { "data-level": name, title: label }, from ? percent(from) : "0"),
+  );
+  return h(
+    "ul.keys",
+    { "aria-label": "Legend" },
+    rated && h("li", {}, "Load", h("span.scale", {}, scale)),
+    h("li", {}, icon("inferred"), "Inferred"),
+    h("li", {}, h("i.striped"), "Stale"),
+    sensors && h("li", {}, h("span.sensor", { "data-tone": "good" }, icon("sensor")), "Sensor"),
+    flows && h("li", {}, h("i.flow"), "Flow"),
+    tracks && h("li", {}, h("i.track"), "Tracked person"),
+    agents && h("li", {}, h("i.dot"), "Simulated agents, not real people"),
+  );
+}
+
+/** @param {Moment} moment */
+function horizons({ whole, aheadS }) {
+  /** @type {[number, string][]} */
+  const ahead = (whole ? mainOutlooks(whole) : []).map(({ horizonS, leadS }) => [
+    horizonS,
+    `+${duration(leadS)}`,
+  ]);
+  /** @param {number} horizonS */
+  const onChoose = (horizonS) => choose({ ahead: horizonS ? `${horizonS}` : null });
+  return (
+    ahead.length > 0 && segments("Time shown on the map", [[0, "Now"], ...ahead], aheadS, onChoose)
+  );
+}
+
+export class MapPanel {
+  /** @type {Resource<Flows>} */
+  #flows = new Resource();
+  /** @type {Resource<{time: string, positions: Position[]}>} */
+  #sketch = new Resource();
+  /** @type {Resource<{tracks: {id: string, position: Position}[]}>} */
+  #tracks = new Resource();
+  #layout;
+  #map;
+  #layers;
+
+  /** @param {Layout} layout */
+  constructor(layout) {
+    const map = (this.#map = new SiteMap(layout));
+    this.#layout = layout;
+    this.#layers = {
+      zones: new ZoneLayer(map, (id) =>
+        choose({ zone: id === route.choices.get("zone") ? WHOLE_SITE : id, list: "zones" }),
+      ),
+      ways: new WayLayer(map),
+      agents: new AgentLayer(map),
+      tracks: new Pins(map.leaflet),
+      sensors: new SensorLayer(map),
+      transit: new TransitLayer(map),
+    };
+  }
+
+  /** @param {Moment} moment */
+  #title({ live, timeS, aheadS, whole }) {
+    if (!live) return `Replay of ${this.#layout.calendar.clock(timeS)}`;
+    const outlook = aheadS && whole && outlookOf(whole, aheadS);
+    return outlook ? `Forecast for ${this.#layout.calendar.clock(outlook.timeS)}` : "Now";
+  }
+
+  /** @param {boolean} present */
+  #showTracks(present) {
+    const { tracks, vehicles } = this.#layout.site.offers;
+    const answer =
+      present && tracks && !vehicles ? this.#tracks.read("v1/tracks", twin.revision) : undefined;
+    const people = answer?.tracks.slice(0, MOST_TRACKS) ?? [];
+    this.#layers.tracks.show(
+      people.map(({ id, position }) => ({
+        key: id,
+        at: toLatLng(position),
+        layer: 0,
+        content: h("i.track"),
+      })),
+    );
+    return people;
+  }
+
+  /**
+   * Only zones are stored and forecast, so the other layers are drawn only for the present.
+   * @param {Moment} moment
+   */
+  show(moment) {
+    const present = moment.live && !moment.aheadS;
+    const hasWays = this.#map.features("path", "link").length > 0;
+    const flows = present && hasWays ? this.#flows.read("v1/flows", twin.revision) : undefined;
+    const sketch =
+      present && !this.#layout.site.offers.vehicles
+        ? this.#sketch.read("v1/agents", twin.revision)
+        : undefined;
+    const sensors = (present && readSensors()) || [];
+    this.#layers.zones.show(moment.zones.map((zone) => lookOf(zone, moment)));
+    this.#layers.ways.showFlows(flows);
+    this.#layers.agents.show(sketch?.positions, parseTime(sketch?.time ?? ""));
+    this.#layers.sensors.show(sensors);
+    const tracks = this.#showTracks(present);
+    this.#layers.transit.show((present && moment.vehicles) || [], route.choices.get("vehicle"));
+    return panel(
+      { name: "ground", title: this.#title(moment), tools: horizons(moment) },
+      this.#map.show(),
+      legend({
+        rated: moment.zones.some(({ capacity }) => capacity),
+        agents: Boolean(sketch?.positions.length),
+        flows: Boolean(flows),
+        tracks: tracks.length > 0,
+        sensors: present && this.#map.features("sensor").length > 0,
+      }),
+    );
+  }
+}

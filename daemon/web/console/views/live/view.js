@@ -1,0 +1,147 @@
+/* The live view: the headline figures, the map, the zones and one zone's day, now or replayed. */
+/** @import {State, Vehicle} from "../../../types.js" */
+/** @import {Figure} from "../../data/figures.js" */
+/** @import {Layout} from "../../data/twin.js" */
+import { query } from "../../data/api.js";
+import { byLoad, figuresOf, outlookOf, WHOLE_SITE, zoneName } from "../../data/figures.js";
+import { Resource } from "../../data/resource.js";
+import { nowS, twin } from "../../data/twin.js";
+import { parseTime, utcText } from "../../lib/calendar.js";
+import { h } from "../../lib/dom.js";
+import { ago, count, decimal, range } from "../../lib/format.js";
+import { choose, route } from "../../lib/route.js";
+import { hasMap } from "../../map/site_map.js";
+import { awaiting, empty, panel, segments } from "../../parts/blocks.js";
+import { csvButton, DayChart } from "../../parts/day_chart.js";
+import { headCountButton } from "../../parts/head_count.js";
+import { badge, EVIDENCE } from "../../parts/marks.js";
+import { vehicleList } from "../../parts/vehicles.js";
+import { headlines } from "./headlines.js";
+import { MapPanel } from "./map_panel.js";
+import { replayAt, replayedS, Timeline } from "./timeline.js";
+import { ZoneList } from "./zone_list.js";
+
+/**
+ * @typedef {object} Moment What the view is showing.
+ * @property {boolean} live False in a replay.
+ * @property {number} timeS
+ * @property {Figure | undefined} whole
+ * @property {Figure[]} zones Fullest first.
+ * @property {string} selected A zone's id.
+ * @property {number} aheadS The horizon that the map shows; 0 for the present.
+ * @property {Vehicle[] | undefined} vehicles
+ */
+
+/** @param {Figure} figure */
+function summary(figure) {
+  const { mean, density, evidence, evidence_age_s } = figure;
+  const facts = [
+    `${count(mean)} people, likely ${range(figure)}`,
+    density !== null && density >= 0.05 && `${decimal(density)} per m²`,
+    evidence_age_s !== null && `last reading ${ago(evidence_age_s)}`,
+  ];
+  return [badge(EVIDENCE[evidence]), facts.filter(Boolean).join(" · ")];
+}
+
+export class LiveView {
+  /** @type {Resource<State>} */
+  #stored = new Resource();
+  /** @type {Resource<{vehicles: Vehicle[]}>} */
+  #fleet = new Resource();
+  #chart = new DayChart(replayAt);
+  #timeline = new Timeline();
+  #list = new ZoneList();
+  #layout;
+  #map;
+
+  /** @param {Layout} layout */
+  constructor(layout) {
+    this.#layout = layout;
+    this.#map = hasMap(layout) ? new MapPanel(layout) : null;
+  }
+
+  /** @returns {Moment} */
+  #moment() {
+    const { site } = this.#layout;
+    const live = !replayedS();
+    const state = live
+      ? twin.state
+      : this.#stored.read(query("v1/state", { at: utcText(replayedS()) }), null, "replay");
+    const [whole, ...zones] = figuresOf(state);
+    const chosen = route.choices.get("zone");
+    const aheadS = Number(route.choices.get("ahead"));
+    return {
+      live,
+      timeS: parseTime(state?.time ?? "") || replayedS(),
+      whole,
+      zones: zones.sort(byLoad),
+      selected: site.zones.find(({ id }) => id === chosen)?.id ?? WHOLE_SITE,
+      aheadS: (aheadS && whole && outlookOf(whole, aheadS)?.horizonS) || 0,
+      vehicles:
+        live && site.offers.vehicles
+          ? this.#fleet
+              .read("v1/vehicles", twin.revision)
+              ?.vehicles.filter((vehicle) => vehicle.state !== "finished")
+          : undefined,
+    };
+  }
+
+  /** @param {Moment} moment */
+  #dayPanel({ live, timeS, whole, zones, selected }) {
+    const { site, calendar } = this.#layout;
+    const figure = zones.find(({ id }) => id === selected) ?? whole;
+    const date = calendar.date(replayedS() || timeS);
+    const { capacity } = site.zones.find(({ id }) => id === selected) ?? site;
+    const zone = { id: selected, name: zoneName(site, selected), capacity };
+    return panel(
+      {
+        name: "day",
+        title: zone.name,
+        note: figure && summary(figure),
+        tools: [live && headCountButton(site, selected), csvButton(this.#layout, date)],
+      },
+      this.#chart.show(this.#layout, {
+        zone,
+        date,
+        cursorS: timeS,
+        present: live ? figure : undefined,
+      }),
+    );
+  }
+
+  /** @param {Moment} moment */
+  #listPanel(moment) {
+    const { site } = this.#layout;
+    const choice = moment.live && site.offers.vehicles;
+    const list = choice ? (route.choices.get("list") ?? "vehicles") : "zones";
+    /** @type {[string, string][]} */
+    const lists = [
+      ["vehicles", "Vehicles"],
+      ["zones", "Zones"],
+    ];
+    const tools = choice && segments("List", lists, list, (value) => choose({ list: value }));
+    if (list === "vehicles")
+      return panel(
+        { name: "list", title: "Vehicles", tools },
+        moment.vehicles ? vehicleList(this.#layout, moment.vehicles) : awaiting(this.#fleet),
+      );
+    return panel(
+      { name: "list", title: "Zones", note: "Fullest first", tools },
+      moment.whole ? this.#list.show(moment) : awaiting(this.#stored),
+    );
+  }
+
+  show() {
+    if (!twin.state?.occupancy || !nowS())
+      return panel({ title: this.#layout.site.name }, empty("Waiting for the first reading."));
+    const moment = this.#moment();
+    return h(
+      this.#map ? "div.live" : "div.live.mapless",
+      {},
+      headlines(this.#layout, moment),
+      this.#map?.show(moment),
+      this.#timeline.show(this.#layout),
+      h("div.side", {}, this.#listPanel(moment), this.#dayPanel(moment)),
+    );
+  }
+}

@@ -1,0 +1,108 @@
+/* Every zone as a row: its number, range, load, trend, evidence and forecast. */
+/** @import {Figure} from "../../data/figures.js" */
+/** @import {Moment} from "./view.js" */
+import { outlookOf } from "../../data/figures.js";
+import { h } from "../../lib/dom.js";
+import { count, duration, range } from "../../lib/format.js";
+import { levelOf } from "../../lib/load.js";
+import { redraw } from "../../lib/redraw.js";
+import { choose } from "../../lib/route.js";
+import { empty } from "../../parts/blocks.js";
+import { badge, EVIDENCE, gauge, loadChip, trendMark } from "../../parts/marks.js";
+
+const SEARCH_FROM_ZONES = 16;
+const MOST_ROWS = 100;
+const ROOM_PAST_CAPACITY = 1.2;
+
+/** @param {string} id */
+function showZone(id) {
+  choose({ zone: id });
+  document.querySelector(".day")?.scrollIntoView({ block: "nearest" });
+}
+
+/**
+ * @param {Figure} zone
+ * @param {Moment} moment
+ * @param {number} most The end of the gauge of a zone that has no capacity.
+ */
+function zoneRow(zone, { selected, aheadS }, most) {
+  const outlook = outlookOf(zone, aheadS);
+  const full = zone.capacity ? ROOM_PAST_CAPACITY * zone.capacity : most;
+  const level = levelOf(zone.load).name;
+  return h(
+    "li",
+    { "data-key": zone.id },
+    h(
+      "button.zone.row",
+      { "aria-pressed": zone.id === selected, onclick: () => showZone(zone.id) },
+      h("span.name", {}, h("span", {}, zone.name), badge(EVIDENCE[zone.evidence])),
+      h(
+        "span.number",
+        {},
+        count(zone.mean),
+        zone.capacity ? h("small", {}, ` of ${count(zone.capacity)}`) : null,
+        loadChip(zone.load),
+      ),
+      gauge({ spread: zone, full, level, ahead: outlook?.mean, limit: zone.capacity }),
+      h("span.note", {}, `Likely ${range(zone)}`, trendMark(zone)),
+      outlook &&
+        h(
+          "span.outlook.note",
+          { title: `Likely ${range(outlook)}` },
+          h("i.ahead"),
+          `${count(outlook.mean)} in ${duration(outlook.leadS)}`,
+        ),
+    ),
+  );
+}
+
+export class ZoneList {
+  #search = "";
+  /** @type {Map<string, number>} */
+  #order = new Map();
+
+  /**
+   * Rows keep their places while the pointer is on them, so that a click lands where it was aimed.
+   * @param {Figure[]} zones
+   */
+  #steadied(zones) {
+    if (matchMedia("(hover: hover)").matches && document.querySelector(".zones:hover"))
+      return zones.toSorted((a, b) => (this.#order.get(a.id) ?? 0) - (this.#order.get(b.id) ?? 0));
+    this.#order = new Map(zones.map(({ id }, index) => [id, index]));
+    return zones;
+  }
+
+  #searchBox() {
+    return h("input.search", {
+      type: "search",
+      placeholder: "Find a zone",
+      "aria-label": "Find a zone",
+      oninput: ({ target }) => {
+        this.#search = target.value.trim().toLowerCase();
+        redraw();
+      },
+    });
+  }
+
+  /** @param {Moment} moment */
+  show(moment) {
+    const { whole, zones } = moment;
+    const found = this.#steadied(zones).filter(({ name }) =>
+      name.toLowerCase().includes(this.#search),
+    );
+    /** @param {Figure} zone */
+    const reach = (zone) => Math.max(zone.p95, outlookOf(zone, moment.aheadS)?.mean ?? 0);
+    const most = Math.max(...zones.map(reach));
+    return [
+      zones.length >= SEARCH_FROM_ZONES && this.#searchBox(),
+      h(
+        "ul.zones.rows",
+        {},
+        whole && zoneRow(whole, moment, reach(whole)),
+        found.slice(0, MOST_ROWS).map((zone) => zoneRow(zone, moment, most)),
+      ),
+      found.length > MOST_ROWS &&
+        empty(`${count(found.length - MOST_ROWS)} more. Search to find them.`),
+    ];
+  }
+}

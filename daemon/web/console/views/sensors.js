@@ -1,0 +1,138 @@
+/* Each sensor's health, and staff's head counts. */
+/** @import {HeadCount, Sensor} from "../../types.js" */
+/** @import {Layout} from "../data/twin.js" */
+/** @import {Column} from "../parts/blocks.js" */
+import { zoneName } from "../data/figures.js";
+import { Resource } from "../data/resource.js";
+import { nowS, readSensors, twin } from "../data/twin.js";
+import { parseTime } from "../lib/calendar.js";
+import { h } from "../lib/dom.js";
+import { ago, count, duration, MISSING, percent, range, sentence } from "../lib/format.js";
+import { operate, write } from "../parts/access.js";
+import { awaiting, button, empty, panel, table } from "../parts/blocks.js";
+import { notify } from "../parts/dialog.js";
+import { headCountButton, undoHeadCount } from "../parts/head_count.js";
+import { badge, byHealth, healthOf, isWorking } from "../parts/marks.js";
+
+const MOST_ROWS = 500;
+const HEAD_COUNT_ROWS = 20;
+
+/**
+ * @param {Sensor} sensor
+ * @param {boolean} in_service
+ */
+function setService(sensor, in_service) {
+  return operate(async () => {
+    await write("PUT", `v1/sensors/${encodeURIComponent(sensor.id)}/service`, { in_service });
+    if (in_service) notify(`${sensor.name} is back in service.`);
+    else notify(`${sensor.name} is out of service.`, () => setService(sensor, true));
+  });
+}
+
+/** @param {Sensor} sensor */
+function serviceButton(sensor) {
+  const out = sensor.state === "out_of_service";
+  return button(out ? "Put back" : "Take out of service", () => setService(sensor, out));
+}
+
+/** @type {Column<Sensor>[]} */
+const SENSOR_COLUMNS = [
+  {
+    title: "Sensor",
+    cell: ({ name, kind, interval_s }) => [
+      name,
+      h("small", {}, `${sentence(kind)}, every ${duration(interval_s)}`),
+    ],
+  },
+  { title: "Health", cell: (sensor) => badge(healthOf(sensor)) },
+  {
+    title: "Last heard",
+    kind: "number",
+    cell: ({ last_time }) => (last_time ? ago(nowS() - parseTime(last_time)) : "Never"),
+  },
+  {
+    title: "Last reading",
+    kind: "number",
+    cell: ({ kind, last_value }) => count(kind === "position" ? null : last_value),
+  },
+  {
+    title: "Twin expects",
+    kind: "number",
+    cell: ({ reading }) => (reading ? range(reading) : MISSING),
+  },
+  { title: "Counts per 100", kind: "number", cell: ({ bias }) => count(bias && 100 * bias.mean) },
+  { title: "Trust", kind: "number", cell: ({ trust }) => percent(trust) },
+  {
+    title: "Set aside",
+    kind: "number",
+    cell: ({ rejected, readings }) => `${count(rejected)} of ${count(readings)}`,
+  },
+  { title: "Service", kind: "actions", cell: serviceButton },
+];
+
+function sensorPanel() {
+  const sensors = readSensors()?.toSorted(byHealth);
+  if (!sensors?.length)
+    return panel({ title: "Sensors" }, empty(sensors ? "The site has no sensors." : "Loading…"));
+  const working = sensors.filter(isWorking).length;
+  return panel(
+    {
+      title: "Sensors",
+      note: `${count(working)} of ${count(sensors.length)} working. Faults come first.`,
+    },
+    table(sensors.slice(0, MOST_ROWS), ({ id }) => id, SENSOR_COLUMNS),
+    sensors.length > MOST_ROWS &&
+      empty(`${count(sensors.length - MOST_ROWS)} more are not listed.`),
+    h(
+      "p.footnote",
+      {},
+      "Counts per 100 is what the twin has learnt that a sensor counts for every 100 that it should. " +
+        "Trust is the weight that its readings get. Readings that are stuck or wild are set aside.",
+    ),
+  );
+}
+
+export class SensorsView {
+  /** @type {Resource<{head_counts: HeadCount[]}>} */
+  #headCounts = new Resource();
+  #layout;
+
+  /** @param {Layout} layout */
+  constructor(layout) {
+    this.#layout = layout;
+  }
+
+  #headCountTable() {
+    const { site, calendar } = this.#layout;
+    const rows = this.#headCounts.read(
+      `v1/head-counts?limit=${HEAD_COUNT_ROWS}`,
+      twin.status?.clock,
+    )?.head_counts;
+    if (!rows) return awaiting(this.#headCounts);
+    if (!rows.length) return empty("Nobody has entered a head count.");
+    return table(rows, ({ id }) => id, [
+      { title: "Zone", cell: ({ zone }) => zoneName(site, zone) },
+      {
+        title: "Time",
+        kind: "number",
+        cell: ({ time }) => calendar.moment(parseTime(time), nowS()),
+      },
+      { title: "People", kind: "number", cell: ({ head_count }) => count(head_count) },
+      {
+        title: "Undo",
+        kind: "actions",
+        cell: ({ id, withdrawn }) =>
+          withdrawn ? h("span.note", {}, "Undone") : button("Undo", () => undoHeadCount(id)),
+      },
+    ]);
+  }
+
+  show() {
+    const heading = {
+      title: "Head counts",
+      note: "The latest, by staff",
+      tools: headCountButton(this.#layout.site),
+    };
+    return h("div.page", {}, sensorPanel(), panel(heading, this.#headCountTable()));
+  }
+}

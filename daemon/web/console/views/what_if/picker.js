@@ -1,0 +1,163 @@
+/* The form that makes one change. Its place can be picked on the map or from a list. */
+/** @import {Layout} from "../../data/twin.js" */
+/** @import {Target} from "../../map/ways.js" */
+/** @import {Change, Kind, Spot} from "./changes.js" */
+import { HOUR_S, MINUTE_S } from "../../lib/calendar.js";
+import { h, keep, patch } from "../../lib/dom.js";
+import { duration } from "../../lib/format.js";
+import { icon } from "../../lib/icons.js";
+import { redraw } from "../../lib/redraw.js";
+import { nameOf } from "../../map/overlay.js";
+import { keyOf } from "../../map/ways.js";
+import { field, select } from "../../parts/blocks.js";
+import { KINDS } from "./changes.js";
+
+const TIMES_S = [10 * MINUTE_S, 20 * MINUTE_S, 30 * MINUTE_S, HOUR_S, 2 * HOUR_S];
+
+/** @type {Spot} */
+const EVERYWHERE = { sort: "site", name: "Whole site", target: null };
+
+/**
+ * By keyOf(). Gates, places and paths, each in order of name.
+ * @param {Layout} layout
+ */
+function spotsOf({ features }) {
+  const places = features.filter(({ properties }) => properties.role === "place");
+  const names = new Map(places.map((place) => [place.properties.id, nameOf(place)]));
+  /** @type {(Spot & {target: Target})[]} */
+  const spots = places.map((place) => ({
+    sort: place.properties.gate ? "gate" : "place",
+    name: nameOf(place),
+    target: { place: place.properties.id },
+  }));
+  for (const {
+    properties: { role, from, to },
+  } of features)
+    if (["path", "link"].includes(role))
+      spots.push({
+        sort: "path",
+        name: `${names.get(from)} – ${names.get(to)}`,
+        target: { from, to },
+      });
+  spots.sort((a, b) => a.name.localeCompare(b.name));
+  return new Map(spots.map((spot) => [keyOf(spot.target), spot]));
+}
+
+/**
+ * @param {string} name
+ * @param {string} none What 0 is called.
+ * @param {string} prefix
+ */
+function timeSelect(name, none, prefix) {
+  return select({ name }, [
+    ["0", none],
+    ...TIMES_S.map((timeS) => [`${timeS}`, prefix + duration(timeS)]),
+  ]);
+}
+
+export class Picker {
+  element = keep(h("form.picker"));
+  /** @type {Spot} */
+  spot = EVERYWHERE;
+  #kind = KINDS[0];
+  #spots;
+  #where;
+  #farEnd;
+
+  /**
+   * @param {Layout} layout
+   * @param {(change: Change) => void} onAdd
+   */
+  constructor(layout, onAdd) {
+    this.#spots = spotsOf(layout);
+    this.#where = this.#spotSelect(EVERYWHERE.name, {
+      gate: "Gates",
+      place: "Places",
+      path: "Paths",
+    });
+    this.#where.onchange = () => this.#pick(this.#spots.get(this.#where.value) ?? EVERYWHERE);
+    this.#farEnd = this.#spotSelect("Pick its other end", { gate: "Gates", place: "Places" });
+    this.#farEnd.required = true;
+    this.element.onsubmit = (event) => {
+      event.preventDefault();
+      onAdd(this.#change(new FormData(/** @type {HTMLFormElement} */ (this.element))));
+    };
+    this.#pick(EVERYWHERE);
+  }
+
+  /**
+   * @param {string} none
+   * @param {Record<string, string>} groups The heading of each sort of spot.
+   */
+  #spotSelect(none, groups) {
+    const options = Object.entries(groups).map(([sort, label]) => {
+      const spots = [...this.#spots].filter(([, spot]) => spot.sort === sort);
+      return h(
+        "optgroup",
+        { label },
+        spots.map(([value, { name }]) => h("option", { value }, name)),
+      );
+    });
+    return keep(
+      /** @type {HTMLSelectElement} */ (h("select", {}, h("option", { value: "" }, none), options)),
+    );
+  }
+
+  /**
+   * @param {FormData} answers
+   * @returns {Change}
+   */
+  #change(answers) {
+    const [amount, startS, lastsS] = ["amount", "start", "lasts"].map((name) =>
+      Number(answers.get(name)),
+    );
+    const farEnd = this.#kind.hasFarEnd ? this.#spots.get(this.#farEnd.value) : undefined;
+    return { kind: this.#kind, spot: this.spot, farEnd, amount, startS, lastsS };
+  }
+
+  /** @param {Target} target */
+  pickOnMap(target) {
+    const awaitsFarEnd = this.#kind.hasFarEnd && !this.#farEnd.value && "place" in target;
+    (awaitsFarEnd ? this.#farEnd : this.#where).value = keyOf(target);
+    if (!awaitsFarEnd) this.#pick(this.#spots.get(keyOf(target)) ?? EVERYWHERE);
+  }
+
+  /**
+   * @param {Spot} spot
+   * @param {Kind} [wanted]
+   */
+  #pick(spot, wanted = this.#kind) {
+    const kinds = KINDS.filter(({ sorts }) => sorts.includes(spot.sort));
+    const kind = kinds.includes(wanted) && spot.sort === this.spot.sort ? wanted : kinds[0];
+    [this.spot, this.#kind, this.#farEnd.value] = [spot, kind, ""];
+    const what = select(
+      {
+        "data-key": spot.sort,
+        onchange: ({ target }) => this.#pick(spot, kinds[target.selectedIndex]),
+      },
+      kinds.map(({ label }) => [label, label]),
+    );
+    const { label, ...limits } = kind.amount ?? {};
+    patch(
+      this.element,
+      field("Where", this.#where),
+      field("What", what),
+      field("Starts", timeSelect("start", "Now", "In ")),
+      field("Lasts", timeSelect("lasts", "No end", "")),
+      label &&
+        field(
+          label,
+          h("input", {
+            name: "amount",
+            type: "number",
+            required: true,
+            "data-key": kind.list,
+            ...limits,
+          }),
+        ),
+      kind.hasFarEnd && field("To", this.#farEnd),
+      h("button", {}, icon("plus"), "Add this change"),
+    );
+    redraw();
+  }
+}

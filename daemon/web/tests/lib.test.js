@@ -1,0 +1,49 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { addDays, Calendar, HOUR_S, parseTime } from "../console/lib/calendar.js";
+import { count, duration, signed } from "../console/lib/format.js";
+import { levelOf, loadOf } from "../console/lib/load.js";
+
+// Among them are half-hour shifts, and clocks that change at midnight in both directions.
+const ZONES = [
+  "UTC",
+  "Europe/London",
+  "America/Santiago",
+  "America/Havana",
+  "Australia/Lord_Howe",
+  "Asia/Kathmandu",
+  "Pacific/Kiritimati",
+];
+
+test("every day of a year starts at its own first second", () => {
+  for (const zone of ZONES) {
+    const calendar = new Calendar(zone);
+    for (let date = "2024-01-01"; date < "2025"; date = addDays(date, 1)) {
+      const startS = calendar.dayStartS(date);
+      assert.equal(calendar.date(startS), date, zone);
+      assert.equal(calendar.date(startS - 1), addDays(date, -1), zone);
+    }
+  }
+});
+
+test("the day that the clocks go back has 25 hours, and one of them twice", () => {
+  const calendar = new Calendar("Europe/Berlin");
+  const [startS, endS] = calendar.dayS("2026-10-25");
+  assert.equal(endS - startS, 25 * HOUR_S);
+  for (const time of ["2026-10-25T00:30:00Z", "2026-10-25T01:30:00Z"])
+    assert.equal(calendar.clock(parseTime(time)), "02:30");
+});
+
+test("a zone's level agrees with the percentage that is shown", () => {
+  const names = [0, 494, 496, 894, 896, 994, 996, 5000].map(
+    (people) => levelOf(loadOf(people, 1000)).name,
+  );
+  assert.deepEqual(names, ["quiet", "quiet", "steady", "busy", "tight", "tight", "over", "over"]);
+  assert.equal(levelOf(loadOf(5000, null)).name, "unrated");
+});
+
+test("numbers and durations round without showing 60 minutes or minus zero", () => {
+  assert.deepEqual([59.4, 59.6, 3590, 5400].map(duration), ["59 s", "1 min", "1 h", "1 h 30 min"]);
+  assert.deepEqual([-0.2, 1234.5, -3].map(signed), ["0", "+1,235", "−3"]);
+  assert.deepEqual([null, NaN, 0].map(count), ["–", "–", "0"]);
+});

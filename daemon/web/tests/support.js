@@ -1,0 +1,232 @@
+/* A running `throng demo`, and pages of its console in a real Chromium. */
+/** @import {Browser, BrowserContextOptions, Page} from "playwright-core" */
+/** @import {ChildProcess} from "node:child_process" */
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+import { chromium } from "playwright-core";
+
+const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
+const THRONG = resolve(ROOT, process.env.THRONG_BIN ?? "build", "throng");
+const PATIENCE_MS = 120_000;
+
+/** Every name in a demo's site ends in this. Taken as markup, it would leave an element behind. */
+export const MARKUP = `<img class=injected src=x>&amp;'`;
+
+export const PHONE = { viewport: { width: 390, height: 844 }, isMobile: true, hasTouch: true };
+export const DESK = { viewport: { width: 1440, height: 900 } };
+export const WALL = { viewport: { width: 3840, height: 2160 } };
+
+/** So slow that the twin stands still, and a page can be compared with the daemon's answers. */
+export const STILL = ["--speed", "0.001"];
+
+/**
+ * Copies an example site, with markup in its names.
+ * @param {string} example
+ * @param {(site: any, folder: string) => void} edit
+ */
+function prepareSite(example, edit) {
+  const folder = mkdtempSync(join(tmpdir(), "throng-console-"));
+  cpSync(join(ROOT, "config/sites", example), folder, { recursive: true });
+  const path = join(folder, "site.json");
+  const site = JSON.parse(readFileSync(path, "utf8"));
+  edit(site, folder);
+  for (const item of [site, site.places, site.zones, site.sensors].flat().filter(Boolean))
+    item.name = `${item.name ?? item.id} ${MARKUP}`;
+  writeFileSync(path, JSON.stringify(site));
+  return { folder, path, tiles: site.map?.tiles };
+}
+
+function launchChromium() {
+  const search = "command -v chromium || command -v chromium-browser";
+  const executablePath =
+    process.env.CHROMIUM ?? execFileSync("sh", ["-c", search]).toString().trim();
+  return chromium.launch({ executablePath, args: ["--disable-gpu"], timeout: PATIENCE_MS });
+}
+
+/**
+ * Waits until `check` no longer throws.
+ * @template T
+ * @param {() => Promise<T>} check
+ */
+export async function eventually(check) {
+  for (const deadlineMs = Date.now() + PATIENCE_MS; ;) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadlineMs || String(error).includes("has been closed")) throw error;
+      await new Promise((wake) => setTimeout(wake, 200));
+    }
+  }
+}
+
+export class Demo {
+  url = "";
+  token = "";
+  #log = "";
+  #options;
+  /** @type {{folder: string, path: string, tiles?: string} | undefined} */
+  #site;
+  /** @type {ChildProcess | undefined} */
+  #process;
+  /** @type {Promise<unknown[]> | undefined} */
+  #ended;
+  /** @type {Browser | undefined} */
+  #browser;
+
+  /**
+   * @param {string} example
+   * @param {string[]} flags
+   * @param {(site: any, folder: string) => void} edit
+   */
+  constructor(example, flags, edit) {
+    this.#options = { example, flags, edit };
+  }
+
+  async start() {
+    const { example, flags, edit } = this.#options;
+    this.#site = prepareSite(example, edit);
+    const demo = spawn(THRONG, ["demo", this.#site.path, ...flags], {
+      stdio: ["ignore", "pipe", "pipe"],
+    });
+    [this.#process, this.#ended] = [demo, once(demo, "close")];
+    demo.stderr.on("data", (text) => (this.#log += text));
+    process.once("exit", () => demo.kill());
+    for await (const line of createInterface(demo.stdout)) {
+      [, this.url = "", this.token = ""] = line.match(/(http:\S+)#token=(\S+)/) ?? [];
+      if (this.url) break;
+    }
+    demo.stdout.resume();
+    if (!this.url) await this.#ended;
+    assert.ok(this.url, this.#log);
+    this.#browser = await launchChromium();
+    await eventually(async () => assert.ok((await this.get("v1/state")).forecasts.length));
+  }
+
+  async stopDaemon() {
+    this.#process?.kill();
+    assert.deepEqual(await this.#ended, [0, null], this.#log);
+    assert.doesNotMatch(this.#log, /Sanitizer|runtime error/);
+  }
+
+  async close() {
+    await this.#browser?.close();
+    await this.stopDaemon();
+    if (this.#site) rmSync(this.#site.folder, { recursive: true });
+  }
+
+  /**
+   * @param {string} path
+   * @returns {Promise<any>}
+   */
+  async get(path) {
+    return (await fetch(this.url + path)).json();
+  }
+
+  /**
+   * Opens a page, in another time zone than any site's, for the length of `use`. Then it fails if
+   * a script threw, the security policy was broken, markup ran or another host was called.
+   * @param {string} address What follows the #.
+   * @param {(page: Page) => Promise<void>} use
+   * @param {BrowserContextOptions} [screen]
+   */
+  async visit(address, use, screen = DESK) {
+    assert.ok(this.#browser);
+    const context = await this.#browser.newContext({ timezoneId: "Pacific/Chatham", ...screen });
+    context.setDefaultTimeout(PATIENCE_MS);
+    const page = await context.newPage();
+    const faults = this.#watch(page);
+    try {
+      await page.goto(`${this.url}#${address}`);
+      await use(page);
+      assert.equal(await page.locator(".injected").count(), 0);
+    } finally {
+      await context.close();
+      assert.deepEqual(faults, []);
+    }
+  }
+
+  /** @param {Page} page */
+  #watch(page) {
+    /** @type {string[]} */
+    const faults = [];
+    const origins = [this.url, this.#site?.tiles ?? this.url].map((url) => new URL(url).origin);
+    page.once("pageerror", (error) => {
+      faults.push(String(error.stack));
+      page.close(); // rather than wait for what will never be drawn
+    });
+    page.on("console", (message) => {
+      if (message.text().includes("Content Security Policy")) faults.push(message.text());
+    });
+    page.on("request", (request) => {
+      const { origin, pathname } = new URL(request.url());
+      if (!origins.includes(origin) || pathname === "/x") faults.push(request.url());
+    });
+    return faults;
+  }
+}
+
+/**
+ * @param {Page} page
+ * @param {string} title
+ */
+export async function openTab(page, title) {
+  await page.getByRole("navigation").getByRole("link", { name: title }).click();
+  await page.locator("nav [aria-current]", { hasText: title }).waitFor();
+}
+
+/**
+ * Goes through every tab, and checks that each loads and that nothing sticks out sideways.
+ * @param {Page} page
+ */
+export async function tourViews(page) {
+  await page.locator(".tiles").waitFor();
+  for (const title of await page.locator("nav a > span:first-of-type").allTextContents()) {
+    await openTab(page, title);
+    await eventually(async () => {
+      assert.doesNotMatch(
+        await page.locator("main").innerText(),
+        /Loading…|did not answer|NaN|undefined|null/,
+      );
+      const tooWide = await page.$$eval("html, main, .top, .panel", (boxes) =>
+        boxes
+          .filter((box) => box.scrollWidth > box.clientWidth + 1)
+          .map((box) => box.className || box.tagName),
+      );
+      assert.deepEqual(tooWide, [], title);
+    });
+    assert.equal(await page.locator(".injected").count(), 0, title);
+  }
+}
+
+/**
+ * The text of the tooltip of the first of these on the map.
+ * @param {Page} page
+ * @param {string} selector
+ */
+export async function tooltipOf(page, selector) {
+  await page.locator(`.leaflet ${selector}`).first().dispatchEvent("mouseover");
+  const text = await page.locator(".leaflet-tooltip").last().innerText();
+  await page.locator(`.leaflet ${selector}`).first().dispatchEvent("mouseout");
+  return text;
+}
+
+/**
+ * What a canvas shows; empty if it is blank.
+ * @param {Page} page
+ * @param {string} selector
+ */
+export function pictureOf(page, selector) {
+  return page.locator(selector).evaluate((/** @type {HTMLCanvasElement} */ canvas) => {
+    const pixels = canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data;
+    return pixels?.some(Boolean) ? canvas.toDataURL() : "";
+  });
+}
+
+/** @param {number} value */
+export const whole = (value) => Math.round(value).toLocaleString("en-GB");

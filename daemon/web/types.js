@@ -1,0 +1,149 @@
+/* What the console reads of the daemon's answers. /v1/openapi.json describes them in full. */
+
+/**
+ * @typedef {[number, number]} Position [lon, lat], or [x, y] in metres.
+ * @typedef {{mean: number, p05: number, p95: number}} Spread
+ * @typedef {"measured" | "inferred" | "stale"} Evidence
+ */
+
+/**
+ * @typedef {object} Site
+ * @property {string} id
+ * @property {string} name
+ * @property {string} model
+ * @property {string} timezone
+ * @property {number} step_s
+ * @property {"wall" | "data"} clock
+ * @property {number | null} capacity
+ * @property {"degrees" | "metres" | "none"} coordinates
+ * @property {{tiles?: string, attribution?: string, image?: string, bounds?: Position[]} | null} map
+ * @property {{id: string, name: string, capacity: number | null}[]} zones
+ * @property {{scenarios: boolean, vehicles: boolean, tracks: boolean}} offers
+ * @property {string} version
+ */
+
+/**
+ * @typedef {object} Feature
+ * @property {{type: string, coordinates: any} | null} geometry
+ * @property {{role: string, id: string, name?: string, from: string, to: string, gate?: boolean,
+ *   colour?: string}} properties
+ */
+
+/**
+ * @typedef {object} Standing
+ * @property {number | null} capacity
+ * @property {Evidence} evidence
+ * @property {number | null} evidence_age_s
+ * @property {"rising" | "steady" | "falling" | null} trend
+ * @property {number | null} trend_per_min
+ * @property {number | null} density People per square metre.
+ *
+ * @typedef {Spread & Standing & {id: string, name: string}} Zone
+ */
+
+/**
+ * @typedef {object} Forecast
+ * @property {number} horizon_s
+ * @property {string} time
+ * @property {Spread} occupancy
+ * @property {(Spread & {id: string})[]} zones
+ */
+
+/**
+ * @typedef {object} State
+ * @property {string | null} time
+ * @property {(Spread & Standing) | null} occupancy
+ * @property {Zone[]} zones
+ * @property {Forecast[]} forecasts
+ */
+
+/**
+ * @typedef {{name: string | null, role: "viewer" | "operator"}} Session
+ * @typedef {{ready: boolean, reason: string | null, clock: string}} Status
+ * @typedef {Spread & {time: string, evidence: Evidence}} HistoryRow
+ * @typedef {{from: string | null, to: string | null}} Span
+ * @typedef {{id: number, time: string, zone: string, head_count: number, withdrawn: boolean}} HeadCount
+ * @typedef {{horizon_s: number, readings: number, mae: number, naive_mae: number, coverage: number}} Score
+ */
+
+/**
+ * @typedef {object} UsualDay
+ * @property {"weekday" | "days" | "model" | "none"} basis
+ * @property {number} days
+ * @property {{time: string, mean: number, low: number, high: number}[]} rows
+ */
+
+/**
+ * @typedef {object} Flows
+ * @property {{from: string, to: string, flow_per_h?: Spread}[]} paths
+ * @property {{id: string, people?: Spread}[]} places
+ */
+
+/**
+ * @typedef {object} Sensor
+ * @property {string} id
+ * @property {string} name
+ * @property {"flow" | "footfall" | "occupancy" | "position"} kind
+ * @property {number} interval_s
+ * @property {"ok" | "silent" | "stuck" | "wild" | "out_of_service"} state
+ * @property {number} trust
+ * @property {string | null} last_time
+ * @property {number | null} last_value
+ * @property {number} readings
+ * @property {number} rejected
+ * @property {boolean} offline
+ * @property {boolean} clock_fault
+ * @property {Spread} [reading]
+ * @property {Spread} [bias]
+ */
+
+/**
+ * @typedef {object} Alert
+ * @property {number} id
+ * @property {string} kind
+ * @property {string} subject
+ * @property {"warning" | "critical"} severity
+ * @property {string} message
+ * @property {string} raised
+ * @property {string | null} cleared
+ * @property {string | null} acknowledged
+ * @property {string | null} acknowledged_by
+ * @property {string | null} shelved_until
+ * @property {string | null} shelved_by
+ */
+
+/**
+ * @typedef {object} Vehicle
+ * @property {string} id
+ * @property {string} route
+ * @property {string} route_name
+ * @property {string} headsign
+ * @property {string} state
+ * @property {string} fix_time
+ * @property {number} lat
+ * @property {number} lon
+ * @property {Spread} [on_board]
+ * @property {number} [delay_s]
+ * @property {{stop: string, name: string, sequence: number, in_s: Spread}[]} arrivals
+ */
+
+/**
+ * @typedef {object} Report
+ * @property {string} from
+ * @property {string} to
+ * @property {number | null} admissions
+ * @property {{id: string, name: string, capacity: number | null, peak: number | null,
+ *   peak_time: string | null, mean: number | null, minutes_over_capacity: number | null,
+ *   minutes_estimated: number, minutes_stale: number}[]} zones
+ * @property {{id: string, name: string, people: number | null, uptime: number | null}[]} sensors
+ * @property {Alert[]} alerts
+ */
+
+/**
+ * @typedef {object} Comparison
+ * @property {string[]} times
+ * @property {{kind: string, subject: string, quantity: string, baseline: Spread[],
+ *   scenario: Spread[], change: Spread[]}[]} series
+ */
+
+export {};
