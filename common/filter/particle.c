@@ -5,8 +5,14 @@
 
 #include "base/stats.h"
 
-/* Tempering keeps the effective number of members at about this share of all. */
+/* Unless a block asks otherwise, tempering keeps this share of the members effective, or more. */
 #define KEPT_SHARE 0.5
+
+/*
+ * Resampling adds chance error to each entry of a block's covariance, which in time drains whole
+ * directions of their spread. A block gives up at most its members per entry, divided by this.
+ */
+#define MEMBERS_PER_COVARIANCE 4.0
 
 /* Readings of a series come by the thousand, and each resampling costs diversity that they need. */
 #define KEPT_SHARE_IN_SERIES 0.98
@@ -29,6 +35,26 @@ static const BlockLink *links_of(const Blocks *blocks, const BlockReading *readi
     return blocks->links.items + reading->first_link;
 }
 
+/*
+ * Misfits less that of the nearest point in the members' range. For a reading far outside it, a
+ * float would otherwise round away the differences between members, which are all that counts.
+ */
+static void measure_misfits(const float *row, size_t members, double value, float precision,
+                            float *misfits)
+{
+    float low = row[0], high = row[0];
+#pragma omp simd reduction(min : low) reduction(max : high)
+    for (size_t i = 0; i < members; i++) {
+        low = MIN(low, row[i]);
+        high = MAX(high, row[i]);
+    }
+    float nearest = (float)CLAMP(value, low, high), beyond = (float)(nearest - value);
+    for (size_t i = 0; i < members; i++) {
+        float miss = row[i] - nearest;
+        misfits[i] = precision * miss * (miss + 2 * beyond);
+    }
+}
+
 /* Adds each reading's misfit, times its share, to the blocks that it bears on. */
 static void find_misfits(Resampler *resampler, const float *shares)
 {
@@ -37,12 +63,11 @@ static void find_misfits(Resampler *resampler, const float *shares)
     memset(resampler->misfits, 0, blocks->blocks.count * members * sizeof(float));
     for (size_t r = 0; r < blocks->readings.count; r++) {
         const BlockReading *reading = &blocks->readings.items[r];
-        const float *row = blocks_row(blocks, reading->row);
         float precision = (float)(shares[r] / (2 * reading->variance));
-        for (size_t i = 0; i < members; i++) {
-            float miss = row[i] - (float)reading->value;
-            resampler->spare[i] = precision * miss * miss;
-        }
+        if (precision == 0)
+            continue;
+        measure_misfits(blocks_row(blocks, reading->row), members, reading->value, precision,
+                        resampler->spare);
         for (size_t l = 0; l < reading->link_count; l++) {
             BlockLink link = links_of(blocks, reading)[l];
             float *misfits = resampler->misfits + link.block * members;
@@ -80,9 +105,18 @@ static float find_temper(Resampler *resampler, size_t block, double kept_share)
     for (int i = 0; i < TEMPERING_HALVINGS; i++) {
         temper *= (float)M_SQRT1_2;
         if (weigh(misfits, resampler->members, temper, resampler->weights) >= kept_share)
-            break;
+            return temper;
     }
-    return temper;
+    return 0; /* as when misfits overflow: the Kalman step takes the whole reading */
+}
+
+static double share_to_keep(const Blocks *blocks, size_t index, double least)
+{
+    Block block = blocks->blocks.items[index];
+    if (block.kept_share > 0)
+        return block.kept_share;
+    double rows = MAX(block.row_count, 1);
+    return fmax(least, 1 - (double)blocks->members / (MEMBERS_PER_COVARIANCE * rows * rows));
 }
 
 /* A reading is used no more than the most crowded of its blocks can bear. */
@@ -91,17 +125,16 @@ static void find_shares(Resampler *resampler, float *shares)
     const Blocks *blocks = resampler->blocks;
     double kept_share = KEPT_SHARE;
     for (size_t r = 0; r < blocks->readings.count; r++) {
+        const BlockReading *reading = &blocks->readings.items[r];
         shares[r] = 1;
-        if (blocks->readings.items[r].series)
+        if (reading->series && isfinite(reading->variance))
             kept_share = KEPT_SHARE_IN_SERIES;
     }
     find_misfits(resampler, shares);
 
     g_autofree float *tempers = g_new(float, blocks->blocks.count);
-    for (size_t block = 0; block < blocks->blocks.count; block++) {
-        float asked = blocks->blocks.items[block].kept_share;
-        tempers[block] = find_temper(resampler, block, asked > 0 ? asked : kept_share);
-    }
+    for (size_t block = 0; block < blocks->blocks.count; block++)
+        tempers[block] = find_temper(resampler, block, share_to_keep(blocks, block, kept_share));
     for (size_t r = 0; r < blocks->readings.count; r++) {
         const BlockReading *reading = &blocks->readings.items[r];
         for (size_t l = 0; l < reading->link_count; l++)
@@ -171,7 +204,8 @@ static void resample_block(Resampler *resampler, size_t index, uint64_t seed)
     for (size_t i = 0; i < members; i++) {
         Random own = random_stream(seed, i);
         resampler->partners[i] = random_below(&own, (uint32_t)members);
-        resampler->mixture[i] = parents[i] == i ? 0 : (float)(KERNEL_WIDTH * random_normal(&own));
+        /* Only the sign is drawn: a normal factor would lengthen the tails at every step. */
+        resampler->mixture[i] = (float)(random_below(&own, 2) ? KERNEL_WIDTH : -KERNEL_WIDTH);
     }
     Block block = blocks->blocks.items[index];
     for (size_t r = 0; r < block.row_count; r++)
