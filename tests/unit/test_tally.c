@@ -70,8 +70,8 @@ static void assert_sum_since(const Ledger *ledger, double from_s)
 /* Goes on with a copy, or with one loaded from an archive. */
 static void replace_tally(Ledger *ledger, bool by_archive)
 {
-    Tally *next =
-        by_archive ? tally_create(ledger->site, TALLY_MEMBERS) : tally_copy(ledger->tally);
+    Tally *next = by_archive ? tally_create(ledger->site, TALLY_MEMBERS)
+                             : tally_copy(ledger->tally, TALLY_MEMBERS);
     if (by_archive) {
         g_autoptr(GByteArray) bytes = g_byte_array_new();
         Archive archive = archive_for_saving(bytes);
