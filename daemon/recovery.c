@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "daemon/crash_note.h"
 #include "store/handover.h"
 
 static bool same_json(const cJSON *a, const cJSON *b)
@@ -141,8 +142,7 @@ static Player *restore(const Recovery *recovery, const Event *setup, const Ids *
 static bool play_tail(const Recovery *recovery, Player *player, Error *error)
 {
     g_auto(Event) event = {0};
-    while (journal_next_event(recovery->reader, player->last_event, &event, error) &&
-           journal_note_attempt(recovery->writer, event.id, error)) {
+    while (journal_next_event(recovery->reader, player->last_event, &event, error)) {
         if (event.id == 0)
             return true;
         if (event.crashes >= EVENT_MAX_CRASHES) {
@@ -150,6 +150,7 @@ static bool play_tail(const Recovery *recovery, Player *player, Error *error)
             log_error("event %lld crashed recovery twice, and is set aside; please report this",
                       (long long)event.id);
         }
+        crash_note_watch(event.id);
         if (!player_apply(player, &event, error))
             return false;
         chronicle_note(recovery->chronicle, player->setup, player->twin);
@@ -157,7 +158,6 @@ static bool play_tail(const Recovery *recovery, Player *player, Error *error)
         /* These were reported the first time. */
         player->findings.count = player->unused = 0;
     }
-    journal_note_attempt(recovery->writer, 0, &(Error){""});
     return false;
 }
 
@@ -171,18 +171,30 @@ static Player *succeed_stored(const Recovery *recovery, const Setup *wanted, con
     return recovery_succeed(recovery, wanted, old, handover, error);
 }
 
+static bool count_last_crash(Store *store, Error *error)
+{
+    int64_t event = crash_note_read(store_path(store));
+    if (event && !journal_count_crash(store, event, error))
+        return false;
+    crash_note_remove(store_path(store));
+    return true;
+}
+
 Player *recovery_resume(const Recovery *recovery, const Setup *wanted, Error *error)
 {
     g_auto(Event) setup = {0};
     g_auto(Ids) snapshots = {0};
-    if (!journal_blame_attempt(recovery->writer, error) ||
+    if (!count_last_crash(recovery->writer, error) ||
         !journal_setup_in_force(recovery->reader, INT64_MAX, &setup, error) ||
         !snapshots_list(recovery->reader, setup.id, &snapshots, error))
         return NULL;
     g_autoptr(Player) player = setup.id ? restore(recovery, &setup, &snapshots) : NULL;
     if (!player)
         return succeed_stored(recovery, wanted, &setup, error);
-    if (!play_tail(recovery, player, error))
+    crash_note_begin(store_path(recovery->writer));
+    bool played = play_tail(recovery, player, error);
+    crash_note_end();
+    if (!played)
         return NULL;
     if (recovery_same_given(player->setup, wanted))
         return g_steal_pointer(&player);

@@ -189,22 +189,11 @@ bool journal_setup_in_force(Store *store, int64_t at, Event *event, Error *error
                       event, error);
 }
 
-bool journal_note_attempt(Store *store, int64_t event, Error *error)
+bool journal_count_crash(Store *store, int64_t event, Error *error)
 {
-    return sql_commit(store, STORE_UNSYNCED,
-                      SQL("REPLACE INTO notes VALUES ('attempt', ?)", sql_int(event)), error);
-}
-
-bool journal_blame_attempt(Store *store, Error *error)
-{
-    return store_begin(store, STORE_UNSYNCED, error) &&
-           store_end(store,
-                     sql_run(store,
-                             SQL("UPDATE events SET crashes = crashes + 1 WHERE id ="
-                                 " (SELECT value + 0 FROM notes WHERE name = 'attempt')"),
-                             error) &&
-                         store_set_note(store, "attempt", NULL, error),
-                     error);
+    return sql_commit(store, STORE_SYNCED,
+                      SQL("UPDATE events SET crashes = crashes + 1 WHERE id = ?", sql_int(event)),
+                      error);
 }
 
 bool journal_pruned_through(Store *store, int64_t *event, Error *error)

@@ -64,11 +64,7 @@ bool journal_next_event(Store *store, int64_t after, Event *event, Error *error)
 bool journal_next_setup(Store *store, int64_t after, Event *event, Error *error);
 bool journal_setup_in_force(Store *store, int64_t at, Event *event, Error *error);
 
-/* Notes the event that recovery is about to run, or 0 when it has finished. */
-bool journal_note_attempt(Store *store, int64_t event, Error *error);
-
-/* If the last recovery never finished, counts a crash against the event that it had reached. */
-bool journal_blame_attempt(Store *store, Error *error);
+bool journal_count_crash(Store *store, int64_t event, Error *error);
 
 /* The last event whose steps were pruned, before which nothing can be replayed; or 0. */
 bool journal_pruned_through(Store *store, int64_t *event, Error *error);

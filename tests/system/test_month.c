@@ -39,8 +39,8 @@ static void publish_day(const TestBroker *broker, TestDaemon *daemon, int day)
 START_TEST(memory_stays_flat_over_a_month)
 {
     g_autoptr(TestBroker) broker = test_broker(NULL);
-    g_autoptr(TestDaemon) daemon =
-        test_daemon("--site " CASTLE " --broker %s --clock data", broker->url);
+    g_autoptr(TestDaemon) daemon = test_daemon(
+        "--site " CASTLE " --broker %s --clock data --members 16 --threads 1", broker->url);
     test_await_ready(daemon);
     double settled_mb = 0;
     puts("day  readings  resident MB  on disk, MB: readings  estimates  steps  snapshots");

@@ -1,0 +1,255 @@
+/* The daemon is killed, or finds its database damaged, and comes back by itself. */
+#include <math.h>
+#include <signal.h>
+#include <sqlite3.h>
+#include <sys/resource.h>
+
+#include "base/file.h"
+#include "base/random.h"
+#include "store/estimates.h"
+#include "store/player.h"
+#include "tests/support/museum.h"
+
+#define MORNING "2026-06-15T10:00:00Z"
+
+enum { USUAL_KILLS = 4, SOAK_KILLS = 200, MINUTES_PER_KILL = 100 };
+
+static void assert_state_is_that_of_replay(TestDaemon *daemon)
+{
+    g_auto(Outcome) replay = test_throng("replay --db %s", daemon->database);
+    ck_assert_msg(replay.status == 0, "%s", replay.err);
+    for (const char *const *zone = JSON_KEYS("site", "front", "back"); *zone; zone++) {
+        g_autofree char *start = g_strdup_printf(
+            "%s,0,%s,occupancy,", time_format(test_state_time_s(daemon)).text, *zone);
+        char *values = g_strrstr(replay.out, start);
+        ck_assert_msg(values, "the replay has no %s", start);
+        values += strlen(start);
+        /* The two round halves differently. */
+        for (const char *const *key = JSON_KEYS("mean", "p05", "p50", "p95"); *key; key++, values++)
+            ck_assert_near(test_zone_value(daemon, *zone, *key), g_ascii_strtod(values, &values),
+                           0.011);
+    }
+}
+
+static void await_journal(TestDaemon *daemon, double readings)
+{
+    AWAIT(test_sql(daemon->database, "SELECT count(*) FROM readings") >= readings);
+    test_await_ready(daemon);
+    test_await_messages(daemon, 0);
+}
+
+START_TEST(kills_under_load_lose_nothing_and_count_nothing_twice)
+{
+    int kills = g_getenv("THRONG_SOAK") ? SOAK_KILLS : USUAL_KILLS;
+    g_autoptr(TestBroker) broker = test_broker(NULL);
+    g_autoptr(TestDaemon) daemon = test_museum_daemon(broker, "--clock data");
+    const char *readings = test_museum_readings(test_time_s(MORNING), kills * MINUTES_PER_KILL);
+    g_autofree char *line = g_strdup_printf("%s/throng publish %s %s --broker %s --speed %d",
+                                            g_getenv("THRONG_BIN"), test_path("museum.json"),
+                                            readings, broker->url, 4 * MINUTES_PER_KILL * MINUTE_S);
+    TestProcess publisher = {0};
+    test_process_start(&publisher, line);
+    Random random = {1};
+    for (int i = 0; i < kills; i++) {
+        g_usleep(random_below(&random, 300000));
+        test_daemon_kill(daemon);
+        test_daemon_start(daemon);
+    }
+    ck_assert_int_eq(test_process_end(&publisher, 0), 0);
+    await_journal(daemon, 3 * kills * MINUTES_PER_KILL);
+
+    g_autofree char *sent = NULL;
+    ck_assert(g_file_get_contents(readings, &sent, NULL, NULL));
+    g_auto(Outcome) stored = test_throng("export --db %s observations", daemon->database);
+    ck_assert(strcmp(stored.out, sent) == 0);
+    ck_assert_double_eq(test_sql(daemon->database, "SELECT count(*) FROM readings"),
+                        3 * kills * MINUTES_PER_KILL);
+    ck_assert_double_eq(test_sql(daemon->database, "SELECT count(*) FROM events WHERE crashes > 0"),
+                        0);
+    assert_state_is_that_of_replay(daemon);
+}
+END_TEST
+
+/* Leaves it stopped, with a snapshot after each of three runs of ten minutes. */
+static TestDaemon *daemon_with_snapshots(const TestBroker *broker)
+{
+    TestDaemon *daemon = test_museum_daemon(broker, "--clock data");
+    for (int run = 0; run < 3; run++) {
+        if (run)
+            test_daemon_start(daemon);
+        test_publish_file(broker,
+                          test_museum_readings(test_time_s(MORNING) + run * 10 * MINUTE_S, 10));
+        test_await_messages(daemon, 30);
+        test_daemon_stop(daemon);
+    }
+    return daemon;
+}
+
+static const char *const damages[] = {
+    "UPDATE snapshot_parts SET bytes = CAST(substr(bytes, 1, 90) || 'damage' || substr(bytes, 97)"
+    " AS BLOB) WHERE event = (SELECT max(event) FROM snapshots)",
+    "DELETE FROM snapshot_parts WHERE event = (SELECT max(event) FROM snapshots)",
+    "UPDATE snapshots SET handover = x'00'",
+};
+
+START_TEST(a_damaged_snapshot_gives_way_to_an_earlier_one)
+{
+    g_autoptr(TestBroker) broker = test_broker(NULL);
+    g_autoptr(TestDaemon) daemon = daemon_with_snapshots(broker);
+    test_sql(daemon->database, "%s", damages[_i]);
+    test_daemon_start(daemon);
+    test_await_ready(daemon);
+    ck_assert(
+        test_process_has_logged(&daemon->process, "is damaged; going back to the one before"));
+    ck_assert_double_eq(test_metric(daemon, "setups_total"), 0);
+    assert_state_is_that_of_replay(daemon);
+}
+END_TEST
+
+/* With the database locked, recovery lingers over each step, trying to store its estimate. */
+static void end_in_recovery(TestDaemon *daemon, int signal)
+{
+    sqlite3 *intruder = NULL;
+    sqlite3_open(daemon->database, &intruder);
+    ck_assert_int_eq(sqlite3_exec(intruder, "BEGIN IMMEDIATE", NULL, NULL, NULL), SQLITE_OK);
+    test_daemon_start(daemon);
+    AWAIT(test_process_has_logged(&daemon->process, "cannot store an estimate"));
+    ck_assert_int_eq(test_process_end(&daemon->process, signal), -1);
+    sqlite3_close(intruder);
+}
+
+START_TEST(a_step_that_crashes_recovery_twice_is_set_aside_and_a_kill_is_no_crash)
+{
+    g_autoptr(TestBroker) broker = test_broker(NULL);
+    g_autoptr(TestDaemon) daemon = daemon_with_snapshots(broker);
+    g_free(daemon->flags);
+    daemon->flags = g_strdup_printf("--site %s --members 32 --clock data --horizons 5m",
+                                    test_path("museum.json"));
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    for (int crashes = 0; crashes <= 1; crashes++) {
+        test_sql(daemon->database, "DELETE FROM snapshots");
+        end_in_recovery(daemon, crashes ? SIGABRT : SIGKILL);
+        test_daemon_start(daemon);
+        test_await_ready(daemon);
+        ck_assert_double_eq(test_sql(daemon->database, "SELECT sum(crashes) FROM events"), crashes);
+        ck_assert_double_eq(test_metric(daemon, "steps_set_aside_total"), 0);
+        test_daemon_stop(daemon);
+    }
+
+    test_sql(daemon->database, "DELETE FROM snapshots; UPDATE events SET crashes = 2 WHERE id = "
+                               "(SELECT max(id) FROM events)");
+    test_daemon_start(daemon);
+    test_await_ready(daemon);
+    ck_assert(test_process_has_logged(&daemon->process, "is set aside"));
+    ck_assert_double_eq(test_metric(daemon, "steps_set_aside_total"), 1);
+    g_autoptr(cJSON) health = test_get_json(daemon, "/v1/sensors");
+    const cJSON *camera = cJSON_GetArrayItem(json_member(health, "sensors"), 2);
+    ck_assert_double_eq(json_member(camera, "readings")->valuedouble, 29);
+    assert_state_is_that_of_replay(daemon);
+}
+END_TEST
+
+static bool estimate_is_finite(Store *store, const Snapshot *snapshot)
+{
+    Error error;
+    g_autoptr(Player) player = player_from_snapshot(store, snapshot, NULL, &error);
+    StoredEstimates rows = {0};
+    if (player)
+        estimates_of_twin(player->twin, &rows);
+    bool finite = !rows.count || isfinite(rows.items[0].mean);
+    ARRAY_CLEAR(&rows);
+    return finite;
+}
+
+/* No input is known to do it, so this tries the small floats of a state until one spoils it. */
+static void spoil_numbers(const char *database)
+{
+    Error error;
+    g_autoptr(Store) store = store_open(database, &error);
+    g_auto(Snapshot) snapshot = {0};
+    int64_t event = (int64_t)test_sql(database, "SELECT max(event) FROM snapshots");
+    ck_assert_ok(snapshots_read(store, event, &snapshot, &error), &error);
+    for (size_t at = 0; at + sizeof(float) <= snapshot.state->len; at += 8 * sizeof(float) + 1) {
+        float value = 0;
+        memcpy(&value, snapshot.state->data + at, sizeof value);
+        if (!(fabsf(value) > 0.01F && fabsf(value) < 0.5F))
+            continue;
+        memcpy(snapshot.state->data + at, &(float){INFINITY}, sizeof value);
+        if (!estimate_is_finite(store, &snapshot)) {
+            ck_assert_ok(snapshots_write(store, &snapshot, NAN, &error), &error);
+            return;
+        }
+        memcpy(snapshot.state->data + at, &value, sizeof value);
+    }
+    ck_abort_msg("no number spoils the state");
+}
+
+START_TEST(a_twin_whose_numbers_went_bad_starts_again)
+{
+    g_autoptr(TestBroker) broker = test_broker(NULL);
+    g_autoptr(TestDaemon) daemon = daemon_with_snapshots(broker);
+    spoil_numbers(daemon->database);
+    test_daemon_start(daemon);
+    test_await_ready(daemon);
+    ck_assert(test_process_has_logged(&daemon->process, "numbers went bad"));
+    test_publish(broker, MUSEUM_IN "camera", "{'time': '2026-06-15T10:31:00Z', 'value': 90}");
+    test_await_messages(daemon, 1);
+    ck_assert_double_eq(test_state_time_s(daemon), test_time_s("2026-06-15T10:31:00Z"));
+    assert_state_is_that_of_replay(daemon);
+}
+END_TEST
+
+static const char *const strangers[][2] = {
+    {"PRAGMA user_version = 999", "made by a newer Throng"},
+    {"PRAGMA application_id = 7", "not a Throng database"},
+    {"UPDATE events SET body = replace(body, '\"museum\"', '\"zoo\"')", "holds the site \"zoo\""},
+};
+
+START_TEST(a_database_that_is_not_for_it_is_refused_untouched)
+{
+    g_autoptr(TestDaemon) daemon = test_museum_daemon(NULL, "--clock data");
+    test_daemon_stop(daemon);
+    test_sql(daemon->database, "%s", strangers[_i][0]);
+    Error error;
+    g_autoptr(GBytes) before = file_read(daemon->database, 1 << 24, &error);
+    g_auto(Outcome) refused =
+        test_throngd("--db %s --listen 127.0.0.1:0 %s", daemon->database, daemon->flags);
+    ck_assert_int_eq(refused.status, 1);
+    ck_assert_contains(refused.err, strangers[_i][1]);
+    g_autoptr(GBytes) after = file_read(daemon->database, 1 << 24, &error);
+    ck_assert(g_bytes_equal(before, after));
+}
+END_TEST
+
+START_TEST(a_backup_of_a_running_daemon_restores_its_state)
+{
+    g_autoptr(TestBroker) broker = test_broker(NULL);
+    g_autoptr(TestDaemon) daemon = test_museum_daemon(broker, "--clock data");
+    test_publish_file(broker, test_museum_readings(test_time_s(MORNING), 30));
+    test_await_messages(daemon, 90);
+    double people = test_zone_value(daemon, "front", "mean");
+    g_auto(Outcome) backup =
+        test_throng("backup --db %s %s", daemon->database, test_path("copy.db"));
+    ck_assert_msg(backup.status == 0, "%s", backup.err);
+    g_auto(Outcome) again = test_throng("backup --db %s %s", daemon->database, daemon->database);
+    ck_assert_contains(again.err, "a backup replaces nothing");
+
+    test_daemon_kill(daemon);
+    daemon->database = test_path("copy.db");
+    test_daemon_start(daemon);
+    test_await_ready(daemon);
+    ck_assert_double_eq(test_zone_value(daemon, "front", "mean"), people);
+}
+END_TEST
+
+TEST_SUITE(crashes, tests)
+{
+    tcase_add_test(tests, kills_under_load_lose_nothing_and_count_nothing_twice);
+    tcase_add_loop_test(tests, a_damaged_snapshot_gives_way_to_an_earlier_one, 0,
+                        G_N_ELEMENTS(damages));
+    tcase_add_test(tests, a_step_that_crashes_recovery_twice_is_set_aside_and_a_kill_is_no_crash);
+    tcase_add_loop_test(tests, a_database_that_is_not_for_it_is_refused_untouched, 0,
+                        G_N_ELEMENTS(strangers));
+    tcase_add_test(tests, a_twin_whose_numbers_went_bad_starts_again);
+    tcase_add_test(tests, a_backup_of_a_running_daemon_restores_its_state);
+}
