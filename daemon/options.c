@@ -37,6 +37,19 @@ static const OptionGroup *find_group(const OptionGroup *groups, const char *name
     return NULL;
 }
 
+/* People put quotes round a value and a comment after it, and a key file would keep both. */
+static char *value_of(GKeyFile *file, const char *group, const char *key)
+{
+    g_autofree char *text = g_strstrip(g_key_file_get_value(file, group, key, NULL));
+    const char *closing = *text == '"' || *text == '\'' ? strchr(text + 1, *text) : NULL;
+    if (closing)
+        return g_strndup(text + 1, (size_t)(closing - text - 1));
+    char *end = text;
+    while (*end && !(strchr("#;", *end) && (end == text || g_ascii_isspace(end[-1]))))
+        end++;
+    return g_strchomp(g_strndup(text, (size_t)(end - text)));
+}
+
 static bool read_group(GKeyFile *file, const char *folder, const OptionGroup *group, Error *error)
 {
     g_auto(GStrv) keys = g_key_file_get_keys(file, group->name, NULL, NULL);
@@ -46,7 +59,7 @@ static bool read_group(GKeyFile *file, const char *folder, const OptionGroup *gr
             return false;
         if (g_strv_contains((const char *const *)key + 1, *key))
             return error_set(error, "\"%s\" is given twice in [%s]", *key, group->name);
-        g_autofree char *value = g_strstrip(g_key_file_get_value(file, group->name, *key, NULL));
+        g_autofree char *value = value_of(file, group->name, *key);
         if (!*value)
             return error_set(error, "\"%s\" in [%s] has no value", *key, group->name);
         char **option = entry->arg_data;

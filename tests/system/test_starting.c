@@ -54,7 +54,7 @@ START_TEST(flags_win_over_a_file_saved_on_windows_whose_paths_start_at_its_folde
     test_museum(NULL, NULL);
     const char *path =
         test_file("throngd.conf", "\xef\xbb\xbf# Notes\r\n[twin]\r\nsite = museum.json \r\n"
-                                  "clock=data\r\nmembers = 9\r\nseed = 5\r\n");
+                                  "clock=\"data\"\r\nmembers = 9\r\nseed = 5 # any\r\n");
     g_autoptr(TestDaemon) daemon = test_daemon("--config %s --members 7", path);
     test_await_ready(daemon);
     ck_assert_double_eq(test_sql(daemon->database, "SELECT body ->> '$.given.members' FROM events"),
