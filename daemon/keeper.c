@@ -60,14 +60,14 @@ static void take_deposit(Keeper *keeper)
     snapshot_clear(&deposit->snapshot);
     g_free(atomic_exchange(&keeper->deposit, NULL));
     signalled_raise(&keeper->idle);
-    /* Snapshots and forks come and go, and the allocator would keep the most that each thread ever
-     * held. */
+    /* Snapshots and forks come and go, and the allocator would keep the most that it ever held. */
     malloc_trim(0);
 }
 
 static bool erase_people(Keeper *keeper, Error *error)
 {
-    if (!upkeep_erase_people(keeper->store, wall_clock_s(), &keeper->log_is_tainted, error) ||
+    if (!upkeep_erase_people(keeper->store, wall_clock_s(), keeper->settings->keep_fixes_s,
+                             &keeper->log_is_tainted, error) ||
         (keeper->log_is_tainted && !store_empty_log(keeper->store, error)))
         return error_prefix(error, "cannot erase people's positions yet");
     keeper->log_is_tainted = false;

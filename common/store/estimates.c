@@ -181,12 +181,3 @@ bool estimates_rename(Store *store, const char *from, const char *to, Error *err
         SQL("UPDATE OR IGNORE subjects SET name = ? WHERE name = ?", sql_text(to), sql_text(from)),
         error);
 }
-
-bool estimates_forget_after(Store *store, double time_s, Error *error)
-{
-    return sql_run(
-        store,
-        SQL("DELETE FROM estimates WHERE subject IN (SELECT id FROM subjects) AND time_s > ?",
-            sql_real(time_s)),
-        error);
-}

@@ -43,4 +43,3 @@ bool estimates_visit(Store *store, EstimateRange range, EstimateVisit *visit, vo
 bool estimates_merge(Store *store, EstimateRange range, Error *error);
 /* Does nothing if the new name has a history of its own. */
 bool estimates_rename(Store *store, const char *from, const char *to, Error *error);
-bool estimates_forget_after(Store *store, double time_s, Error *error);

@@ -65,17 +65,20 @@ static bool drop_blank_fixes(Store *store, Error *error)
         &(bool){false}, error);
 }
 
-bool upkeep_erase_people(Store *store, double wall_s, bool *erased, Error *error)
+bool upkeep_erase_people(Store *store, double wall_s, double keep_s, bool *erased, Error *error)
 {
-    return change_until_done(store,
-                             SQL("DELETE FROM readings WHERE id IN"
-                                 " (SELECT id FROM readings WHERE erase_s <= ? LIMIT ?)",
-                                 sql_real(wall_s), sql_int(ROWS_AT_ONCE)),
-                             erased, error) &&
+    SqlValue now = sql_real(wall_s), latest = sql_real(wall_s + keep_s + MINUTE_S);
+    return change_until_done(
+               store,
+               SQL("DELETE FROM readings WHERE id IN"
+                   " (SELECT id FROM readings WHERE erase_s <= ? OR erase_s > ? LIMIT ?)",
+                   now, latest, sql_int(ROWS_AT_ONCE)),
+               erased, error) &&
            drop_blank_fixes(store, error) &&
            change(store,
-                  SQL("UPDATE snapshots SET parts = 0, erase_s = NULL WHERE erase_s <= ?",
-                      sql_real(wall_s)),
+                  SQL("UPDATE snapshots SET parts = 0, erase_s = NULL"
+                      " WHERE erase_s <= ? OR erase_s > ?",
+                      now, latest),
                   erased, error) &&
            drop_loose_parts(store, erased, error);
 }
@@ -152,13 +155,14 @@ static bool merge_every_subject(Store *store, EstimateRange range, Error *error)
     return rows_finish(&rows, error);
 }
 
+/* A mark in the future was left by a wrong clock. Thinning again what is thin changes nothing. */
 static bool thin(Store *store, size_t which, double twin_s, bool *more, Error *error)
 {
     SqlValue note = sql_text(thinnings[which].note);
     double at_once_s = thinnings[which].at_once_s, oldest_s = NAN;
     int64_t done_s = 0;
     if (!sql_get_int(store, SQL("SELECT value FROM notes WHERE name = ?", note), &done_s, error) ||
-        !find_unthinned(store, (double)done_s, &oldest_s, error))
+        !find_unthinned(store, (double)done_s > twin_s ? 0 : (double)done_s, &oldest_s, error))
         return false;
     double from_s = estimates_cell_start_s(oldest_s, at_once_s);
     EstimateRange range = {NULL, from_s, from_s + at_once_s, thinnings[which].every_s};
@@ -184,7 +188,7 @@ static bool rid_of_people(const char *path, Error *error)
 {
     bool erased = false;
     g_autoptr(Store) copy = store_open(path, error);
-    return copy && upkeep_erase_people(copy, INFINITY, &erased, error) &&
+    return copy && upkeep_erase_people(copy, INFINITY, 0, &erased, error) &&
            store_empty_log(copy, error);
 }
 

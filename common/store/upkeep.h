@@ -7,10 +7,11 @@
 #include "store/store.h"
 
 /*
- * Erases people's fixes, and the states that may hold them, whose erase_s has come. They are
- * overwritten, but old copies stay in the log until store_empty_log; `*erased` is set if any went.
+ * Erases people's fixes, and the states that may hold them, whose erase_s has come, or is further
+ * off than `keep_s` allows: that was set by a wrong clock or a longer period. They are overwritten,
+ * but old copies stay in the log until store_empty_log; `*erased` is set if any went.
  */
-bool upkeep_erase_people(Store *store, double wall_s, bool *erased, Error *error);
+bool upkeep_erase_people(Store *store, double wall_s, double keep_s, bool *erased, Error *error);
 
 /* When the newest person's fix must be gone; NAN if there is none. */
 bool upkeep_last_erasure_s(Store *store, double *erase_s, Error *error);

@@ -219,6 +219,10 @@ START_TEST(thinning_keeps_the_mean_the_peak_and_the_time_covered)
     ARRAY_CLEAR(&rows);
     StoredEstimate before = summary(store, 0, TIME_MAX_S);
 
+    /* A clock that was a year ahead has left its mark. */
+    CHECKED(store_begin(store, STORE_UNSYNCED, &error) &&
+            store_end(store, store_set_note(store, "thinned to minutes", "1900000000", &error),
+                      &error));
     const double rows_by_age[][2] = {{0.9, 2160}, {2, 360}, {29, 360}, {31, 24}};
     for (size_t i = 0; i < G_N_ELEMENTS(rows_by_age); i++) {
         thin_all(store, START_S + rows_by_age[i][0] * DAY_S);
@@ -261,11 +265,12 @@ START_TEST(erasing_fixes_from_among_other_readings_leaves_no_copy)
     Random random = {1};
     for (int round = 0; round < 60; round++) {
         add_round_of_fixes(store, site, round, &random);
-        CHECKED(upkeep_erase_people(store, round - 5, &(bool){false}, &error) &&
+        CHECKED(upkeep_erase_people(store, round - 5, 5, &(bool){false}, &error) &&
                 store_empty_log(store, &error));
         ck_assert_int_eq(file_holds("marked"), round >= 9 && (round + 1) % 10 < 5);
     }
-    CHECKED(upkeep_erase_people(store, INFINITY, &(bool){false}, &error) &&
+    /* The clock is put back, and the rest must not wait for it. */
+    CHECKED(upkeep_erase_people(store, -DAY_S, 5, &(bool){false}, &error) &&
             store_empty_log(store, &error));
     ck_assert(!file_holds("walker") && !file_holds("marked"));
     ck_assert_near(count_of("readings"), 0.3 * 60 * 500, 500);
