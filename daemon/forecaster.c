@@ -157,7 +157,7 @@ void forecaster_run(Forecaster *forecaster, const Setup *setup, const Twin *twin
                     const Forecasts *latest)
 {
     Run *run = g_new(Run, 1);
-    *run = (Run){setup_ref(setup), twin_fork(twin, NULL), .era = forecaster->era};
+    *run = (Run){setup_ref(setup), twin_fork_for_forecast(twin, NULL), .era = forecaster->era};
     ARRAY_EACH (horizon_s, forecaster->horizons_s)
         add_if_due(run, *horizon_s, latest);
     if (!forecaster->horizons_s->count)

@@ -118,7 +118,7 @@ END_TEST
 static TestDaemon *daemon_that_ran_until(const TestBroker *broker, double last_s,
                                          const char *readings)
 {
-    TestDaemon *daemon = test_museum_daemon(broker, "--clock data");
+    TestDaemon *daemon = test_museum_daemon(broker, "--members 128 --clock data");
     test_publish_file(broker, readings);
     AWAIT(test_state_time_s(daemon) == last_s);
     test_daemon_stop(daemon);
