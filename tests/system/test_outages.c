@@ -114,12 +114,23 @@ START_TEST(a_second_daemon_is_kept_off_the_database_and_named_at_the_broker)
 }
 END_TEST
 
+/*
+ * An instant that is split between batches draws other random numbers, and on this thinly watched
+ * site those alone move the total by more than 5%.
+ */
+static void publish_as_one_batch(const TestBroker *broker, TestDaemon *daemon, const char *readings)
+{
+    kill(daemon->process.pid, SIGSTOP);
+    test_publish_file(broker, readings);
+    kill(daemon->process.pid, SIGCONT);
+}
+
 /* Leaves a stopped daemon whose wall clock read `last_s` when it ran, having heard that much. */
 static TestDaemon *daemon_that_ran_until(const TestBroker *broker, double last_s,
                                          const char *readings)
 {
-    TestDaemon *daemon = test_museum_daemon(broker, "--members 128 --clock data");
-    test_publish_file(broker, readings);
+    TestDaemon *daemon = test_museum_daemon(broker, "--clock data");
+    publish_as_one_batch(broker, daemon, readings);
     AWAIT(test_state_time_s(daemon) == last_s);
     test_daemon_stop(daemon);
     test_sql(daemon->database, "UPDATE events SET body = replace(body, '\"data\"', '\"wall\"')");
@@ -160,7 +171,7 @@ START_TEST(an_hour_of_backlog_gives_the_state_and_history_of_an_unbroken_run)
     ck_assert(test_answers(daemon, "/v1/state", 200, "\"stale\""));
     test_broker_start(broker);
     test_await_ready(daemon);
-    test_publish_file(broker, readings);
+    publish_as_one_batch(broker, daemon, readings);
     test_await_messages(daemon, 270);
     ck_assert_double_eq(test_metric(daemon, "unused_observations_total"), 0);
     test_daemon_stop(daemon);
