@@ -36,7 +36,7 @@ END_TEST
 
 START_TEST(a_hundred_particles_halve_the_published_error_and_beat_the_fixes)
 {
-    enum { E, PUBLISHED_E, RAW_E };
+    enum { E, RAW_E = 2 };
     g_auto(Outcome) study = test_throng("experiment --study particles --runs 1");
     g_autofree double *forty = figures_after(&study, "40,100,1,");
     g_autofree double *four_hundred = figures_after(&study, "400,100,1,");

@@ -88,13 +88,14 @@ START_TEST(a_backlog_never_takes_a_track_back_in_time)
 }
 END_TEST
 
-START_TEST(fixes_that_are_all_late_still_give_the_present)
+START_TEST(fixes_that_are_always_late_still_give_the_present)
 {
     g_autoptr(Site) site = test_hall(0, HALL_TRACKER, "");
     g_autoptr(Twin) twin = hall_twin(site, NULL, NULL);
     for (int second = 0; second <= 18; second++) {
-        twin_step(twin, HALL_START_S + second + 3, NULL, 0);
+        ck_assert(hall_tell(twin, hall_fix(second + 3, "prompt", 12, 4)));
         ck_assert(hall_tell(twin, walker(second)));
+        ck_assert_near(hall_people(twin, "site"), 2, 0.01);
     }
     ck_assert_near(hall_where(twin, "ann").x_m, walker(21).fix.x, 1);
 }
@@ -281,7 +282,7 @@ TEST_SUITE(concourse_tracks, tests)
     tcase_add_loop_test(tests, a_forecast_walks_a_walker_on_and_leaves_a_stander_standing, 0, 3);
     tcase_add_test(tests, fixes_between_ticks_are_taken_at_their_own_time);
     tcase_add_loop_test(tests, a_backlog_never_takes_a_track_back_in_time, 0, 3);
-    tcase_add_test(tests, fixes_that_are_all_late_still_give_the_present);
+    tcase_add_test(tests, fixes_that_are_always_late_still_give_the_present);
     tcase_add_test(tests, fixes_of_one_instant_make_one_update);
     tcase_add_loop_test(tests, fixes_of_one_instant_that_disagree_give_a_wide_error, 0, 2);
     tcase_add_loop_test(tests, the_next_fix_tells_a_glitch_from_a_jump, 0, 2);

@@ -73,8 +73,7 @@ static double mean_of(Grid grid, const float *series)
     return known > 0 ? grid_sum_where(grid, series, NULL) / known : NAN;
 }
 
-/* Tracks may be a sample. Gates that were counted too show how small a one; or else the site says.
- */
+/* Tracks may be a sample. Counted gates show how small a one, or else the site says. */
 static double people_per_track(const Arrivals *arrivals, const float *readings)
 {
     double counted = 0, tracked = 0, share = 0;

@@ -1,5 +1,4 @@
-/* What a count bears on: the crowd and the gates nearby, and tracks that have gone without a fix.
- */
+/* What a count bears on: the crowd and the gates nearby, and tracks with no recent fix. */
 #include "sim/concourse/ensemble.h"
 
 /* A count says something of those who are within this long a walk, beyond its own interval. */

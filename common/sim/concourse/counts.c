@@ -194,8 +194,7 @@ static void absorb_parameter(Concourse *concourse, size_t parameter, const float
         *concourse_parameter(concourse, parameter, member) = CLAMP(values[member], -most, most);
 }
 
-/* So that the `reading` that is reported, and a later one that overlaps, start from what is known.
- */
+/* So that the reported `reading`, and a later one that overlaps, start from what is known. */
 static void correct_tally(Concourse *concourse, const Counted *counted, const float *corrected)
 {
     g_autofree float *changes = g_new(float, concourse->sim.members);

@@ -97,8 +97,7 @@ void tracks_absorb(Concourse *concourse, const Blocks *blocks);
 
 enum { TRACK_X, TRACK_Y, TRACK_VX, TRACK_VY, TRACK_SPEED, TRACK_ROWS };
 
-/* fixes.c and counts.c: each takes its own kind of observation, and returns how many it could not.
- */
+/* fixes.c and counts.c: each takes its own kind of observation, and says how many it left. */
 size_t fixes_present(Concourse *concourse, const Observation *observations, size_t count,
                      Blocks *blocks);
 size_t counts_present(Concourse *concourse, const Observation *observations, size_t count,

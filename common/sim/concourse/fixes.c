@@ -10,13 +10,15 @@ enum { MOST_INSTANTS = 8 }; /* of one track in one step */
 #define HINDSIGHT_M_PER_S 0.3
 
 #define LEAST_NOISE_M 0.02
-#define OFF_FLOOR_M 2.0 /* beyond it, and three times its noise, a fix is of somewhere else */
+#define OFF_FLOOR_M 5.0 /* beyond it, and three times its noise, a fix is of somewhere else */
 
 #define SURPRISING 4.5    /* standard deviations */
 #define BRISK_M_PER_S 2.0 /* a surprise that this speed cannot explain is a jump */
 
-/* A track may be standing or walking, which weights follow better than a Kalman step does. So a
- * particle filter is asked to use as much of a fix as leaves this many members. */
+/*
+ * A track may be standing or walking, which weights follow better than a Kalman step does. So a
+ * particle filter is asked to use as much of a fix as leaves this many members.
+ */
 #define KEPT_MEMBERS 50.0
 
 enum { CANDIDATES_PER_MEMBER = 3 };
@@ -131,7 +133,7 @@ static uint32_t begin_track(Concourse *concourse, const Sight *sight)
     const double about_per_s2 = 5e-4;
     double interval_s = concourse->sim.site->sensors.items[sight->sensor].interval_s;
     Sighting sighting = {.about = 1};
-    if (roster_note_entry(&concourse->roster, sight->sensor, sight->time_s, sight->at))
+    if (roster_note_entry(&concourse->roster, sight->sensor, sight->at))
         sighting = (Sighting){1, (float)(about_per_s2 * pow(fmax(interval_s, 2), 2))};
     uint32_t track = tracks_add(concourse, sight->id);
     draw_from_sight(concourse, track, sight, sighting, 1);
@@ -245,8 +247,7 @@ static size_t present_track(Concourse *concourse, Sight *sights, size_t count, B
         track = begin_track(concourse, sights);
     bool drawn = is_new || meet_again(concourse, track, sights);
     double fixed_s = roster->tracks.items[track].fixed_s;
-    for (size_t i = count; i-- > 0;)
-        roster_note_fix(roster, track, sights[i].sensor, sights[i].time_s);
+    roster_note_fix(roster, track, sights->sensor, sights->time_s);
 
     size_t used = drawn ? sights->fixes : 0, kept = 0;
     for (size_t i = drawn; i < count && kept < MOST_INSTANTS; i++)
@@ -289,7 +290,7 @@ size_t fixes_present(Concourse *concourse, const Observation *observations, size
         if (!fix->track || !read_sight(concourse, fix, &sight))
             continue;
         ARRAY_PUSH(&sights, sight);
-        roster_hear(&concourse->roster, fix->sensor, fix->time_s);
+        roster_hear(&concourse->roster, fix->sensor, concourse->sim.time_s);
         share = fmax(share, concourse->sim.site->sensors.items[fix->sensor].share);
     }
     if (sights.count == 0)

@@ -75,8 +75,7 @@ static void trace_walls(Floor *floor, const Shape *polygon)
     }
 }
 
-/* Each cell takes from the four before it, in the order of a pass forwards (1) or backwards (-1).
- */
+/* Each cell takes from the four before it, in a pass forwards (1) or backwards (-1). */
 static void spread_clearances(Floor *floor, int direction)
 {
     const Raster *raster = &floor->raster;

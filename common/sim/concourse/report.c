@@ -158,7 +158,7 @@ static void report_tracks(const Report *report, Detail detail)
     const Roster *roster = &report->concourse->roster;
     for (uint32_t index = 0; index < roster->tracks.count; index++) {
         const Track *track = &roster->tracks.items[index];
-        if (track->lost && roster->trackers[track->sensor].heard_s - track->fixed_s >
+        if (track->lost && roster->trackers[track->sensor].heard_s - track->heard_s >
                                SHOWN_WHEN_LOST * sim->site->sensors.items[track->sensor].interval_s)
             continue;
         report_position(report, index, track->id);

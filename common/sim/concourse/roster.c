@@ -68,6 +68,7 @@ static void transfer_track(const Roster *roster, Track *track, Archive *archive)
     archive_string(archive, &track->id);
     ARCHIVE_VALUE(archive, track->sensor);
     ARCHIVE_VALUE(archive, track->fixed_s);
+    ARCHIVE_VALUE(archive, track->heard_s);
     ARCHIVE_VALUE(archive, track->missed);
     ARCHIVE_VALUE(archive, flags);
     track->enrolled = flags & 1;
@@ -149,30 +150,35 @@ static void expect_entries(Roster *roster, double to_s)
 void roster_hear(Roster *roster, uint32_t sensor, double time_s)
 {
     Tracker *tracker = &roster->trackers[sensor];
-    tracker->heard_s = fmax(tracker->heard_s, time_s);
+    tracker->heard_s = time_s;
     if (isnan(tracker->listening_s))
         tracker->listening_s = time_s;
     expect_entries(roster, time_s);
 }
 
-void roster_note_fix(Roster *roster, uint32_t index, uint32_t sensor, double time_s)
+void roster_note_fix(Roster *roster, uint32_t index, uint32_t sensor, double taken_s)
 {
     Track *track = &roster->tracks.items[index];
-    if (time_s <= track->fixed_s)
+    Tracker *tracker = &roster->trackers[sensor];
+    if (taken_s <= track->fixed_s)
         return;
     if (track->sensor == sensor) {
-        Tracker *tracker = &roster->trackers[sensor];
-        double due = fmax(round((time_s - track->fixed_s) / interval_s(roster, sensor)), 1);
+        double due =
+            fmax(round((tracker->heard_s - track->heard_s) / interval_s(roster, sensor)), 1);
         tracker->due += due - tracker->due / MISSES_MEMORY;
         tracker->missed += due - 1 - tracker->missed / MISSES_MEMORY;
     }
-    *track =
-        (Track){.id = track->id, .sensor = sensor, .fixed_s = time_s, .enrolled = track->enrolled};
+    *track = (Track){.id = track->id,
+                     .sensor = sensor,
+                     .fixed_s = taken_s,
+                     .heard_s = tracker->heard_s,
+                     .enrolled = track->enrolled};
 }
 
-bool roster_note_entry(Roster *roster, uint32_t sensor, double time_s, Point at)
+bool roster_note_entry(Roster *roster, uint32_t sensor, Point at)
 {
-    if (time_s < roster->trackers[sensor].listening_s + 0.99 * interval_s(roster, sensor))
+    const Tracker *tracker = &roster->trackers[sensor];
+    if (tracker->heard_s - tracker->listening_s < 0.99 * interval_s(roster, sensor))
         return false;
     Entries *entries =
         &roster->entries[floor_nearest_gate(&roster->plan->floor, (float)at.x_m, (float)at.y_m)];

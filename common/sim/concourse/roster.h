@@ -7,15 +7,16 @@
 typedef struct {
     char *id;
     uint32_t sensor; /* of its newest fix; SITE_NONE before the first */
-    double fixed_s;  /* when that was */
+    double fixed_s;  /* when that was taken */
+    double heard_s;  /* and when it came */
     double missed;   /* fixes that were due since, and have been held against it */
     bool enrolled;   /* its plans are known, and it is never forgotten */
     bool lost;       /* no member has it on the floor, and its sensor agrees */
 } Track;
 
 typedef struct {
-    double heard_s;     /* its newest fix; NAN before the first */
-    double listening_s; /* its first, since the twin last started afresh */
+    double heard_s;     /* when a fix last came; NAN before the first */
+    double listening_s; /* when the first did, since the twin last started afresh */
     double due, missed; /* fixes of tracks that came back, recent ones counting most */
 } Tracker;
 
@@ -49,13 +50,12 @@ void roster_remove(Roster *roster, uint32_t track);
 /* As if no sensor had been heard yet. What was learnt of them is kept. */
 void roster_start_afresh(Roster *roster);
 
-/* Call before noting the sensor's fixes of that time. */
+/* Silence is judged by when fixes come, not when they were taken. Call this first. */
 void roster_hear(Roster *roster, uint32_t sensor, double time_s);
-void roster_note_fix(Roster *roster, uint32_t index, uint32_t sensor, double time_s);
+void roster_note_fix(Roster *roster, uint32_t index, uint32_t sensor, double taken_s);
 
-/* Notes a first fix. False if the sensor is newly heard, so that they were probably about already.
- */
-bool roster_note_entry(Roster *roster, uint32_t sensor, double time_s, Point at);
+/* Notes a first fix. False if the sensor is newly heard, so they were probably about already. */
+bool roster_note_entry(Roster *roster, uint32_t sensor, Point at);
 
 /* The chance that the sensor has no fix, in one interval, of someone who is there. */
 double roster_miss_chance(const Roster *roster, uint32_t sensor);

@@ -127,8 +127,7 @@ static void steer_lane(Bundle *bundle, Slot *slot, size_t lane, size_t cell, Ste
 
 void steer_by_habit(Bundle *bundle, Slot *slot, Steps *steps)
 {
-    /* A large floor's maps do not fit in the cache, so all lanes' are asked for before any is used.
-     */
+    /* A large floor's maps outgrow the cache, so every lane's is asked for first. */
     const Usage *usage = &bundle->plan->usage;
     size_t cells[LANES];
     for (size_t lane = 0; lane < LANES; lane++) {

@@ -3,8 +3,7 @@
 
 #include "sim/concourse/ensemble.h"
 
-/* How long a silent track is kept once it has left every member, and at most; or three intervals.
- */
+/* How long a silent track is kept, unless three of its intervals are longer. */
 #define KEPT_AFTER_LEAVING_S 60.0
 #define KEPT_AT_MOST_S 600.0
 
@@ -41,7 +40,7 @@ static bool is_forgotten(const Concourse *concourse, uint32_t index, double time
     const Track *track = &concourse->roster.tracks.items[index];
     if (track->enrolled)
         return isinf(time_s);
-    double silent_s = time_s - track->fixed_s;
+    double silent_s = time_s - track->heard_s;
     if (silent_s <= fmax(KEPT_AFTER_LEAVING_S, 3 * interval_of(concourse, track)))
         return false;
     return silent_s > KEPT_AT_MOST_S || tracks_members_with(concourse, index) == 0;
@@ -111,7 +110,7 @@ static double new_misses(const Concourse *concourse, const Track *track, double 
 {
     if (track->sensor == SITE_NONE || track->lost)
         return 0;
-    double silent_s = concourse->roster.trackers[track->sensor].heard_s - track->fixed_s;
+    double silent_s = concourse->roster.trackers[track->sensor].heard_s - track->heard_s;
     return floor(silent_s / interval_of(concourse, track) + 1e-3 - grace) - track->missed;
 }
 

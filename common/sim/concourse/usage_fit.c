@@ -148,8 +148,7 @@ static size_t gather(Fitter *fitter, size_t layers, double width)
     return size;
 }
 
-/* Moves a field towards the local mean of the values: its own goal's, or with 1 layer everyone's.
- */
+/* Moves a field towards the values' local mean: each goal's, or with 1 layer everyone's. */
 static void shrink(Fitter *fitter, Field field, size_t layers, double width, float evidence)
 {
     gather(fitter, layers, width);
