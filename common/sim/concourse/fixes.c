@@ -211,7 +211,8 @@ static bool meet_again(Concourse *concourse, uint32_t index, const Sight *newest
         return false;
     bool lost = track->lost && !track->enrolled;
     tracks_revive(concourse, index);
-    if (!lost && !concourse->sim.corrected)
+    bool follows = concourse->sim.corrected && concourse->sim.members > 1;
+    if (!lost && !follows)
         return false;
     Miss miss = miss_of(concourse, index, newest);
     double reach_m = BRISK_M_PER_S * (newest->time_s - track->fixed_s);
