@@ -90,11 +90,13 @@ START_TEST(coarse_sequences_alone_give_a_choice_model)
     g_autoptr(GString) text = g_string_new("Visitor;Time;Zone\n");
     for (int i = 0; i < 40; i++)
         g_string_append_printf(
-            text, "%d;2026-06-15T10:%02d:00Z;gardens\n%d;2026-06-15T11:10:00Z;lake\n", i, i, i);
+            text, "%d;2026-06-15T10:%02d:00Z;Formal Gardens\n%d;2026-06-15T11:10:00Z;LAKE\n", i, i,
+            i);
     g_auto(Outcome) fit =
         test_throng("fit config/sites/castle/site.json --sequences %s --choice logit --output %s",
                     test_file("sequences.csv", text->str), test_path("model.json"));
     ck_assert_msg(fit.status == 0, "%s", fit.err);
+    ck_assert(!strstr(fit.err, "outside"));
     g_autofree char *model = read_text(test_path("model.json"));
     ck_assert_contains(model, "option_linear");
 }

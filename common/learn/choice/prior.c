@@ -298,7 +298,7 @@ bool prior_add_visits(const Site *site, const Observations *counts, const FitOpt
                       Visits *visits, Error *error)
 {
     Spells spells = {0};
-    bool read = sequences_read(options->sequences_path, site, &spells, error);
+    bool read = sequences_read(site, options, &spells, error);
     if (read)
         add_visits(site, &spells, counts, options, visits);
     ARRAY_CLEAR(&spells);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/table.h"
+#include "feed/files/reader.h"
 
 #define VISIT_GAP_S (4.0 * HOUR_S)
 #define LONE_SIGHTING_S (10.0 * MINUTE_S) /* the gap to assume where there is none to go by */
@@ -35,12 +36,15 @@ static bool read_sightings(const char *path, const Site *site, Sightings *sighti
     if (!table || !table_find_header(table, TABLE_COLUMNS("visitor", "time", "zone"), error))
         return false;
     g_autoptr(GHashTable) numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_auto(Names) zones = names_create();
+    for (uint32_t i = 0; i < site->zones.count; i++)
+        names_add_item(&zones, site->zones.items[i].id, site->zones.items[i].name, i);
     int visitor = table_column(table, "visitor");
     int time = table_column(table, "time");
     int zone = table_column(table, "zone");
     while (table_next(table)) {
         Sighting sighting = {.visitor = number_of(numbers, table_text(table, visitor)),
-                             .zone = site_find_zone(site, table_text(table, zone))};
+                             .zone = names_find(&zones, table_text(table, zone))};
         if (!*table_text(table, visitor))
             return table_fail(table, error, "the visitor is missing");
         if (!table_time(table, time, site->calendar.zone, &sighting.time_s, error))
@@ -76,14 +80,21 @@ static void add_spell(const Sightings *sightings, size_t index, Spells *spells)
         ARRAY_PUSH(spells, spell);
 }
 
-bool sequences_read(const char *path, const Site *site, Spells *spells, Error *error)
+bool sequences_read(const Site *site, const FitOptions *options, Spells *spells, Error *error)
 {
+    const char *path = options->sequences_path;
     Sightings sightings = {0};
     bool read = read_sightings(path, site, &sightings, error);
     ARRAY_SORT(&sightings, compare_sightings);
+    size_t outside = 0;
     for (size_t i = 0; read && i < sightings.count; i++)
-        if (sightings.items[i].zone != SITE_NONE)
+        if (sightings.items[i].zone == SITE_NONE)
+            outside++;
+        else
             add_spell(&sightings, i, spells);
+    if (outside)
+        fit_note(options, "%s: %zu of %zu rows name no zone of the site, and count as outside it",
+                 path, outside, sightings.count);
     ARRAY_CLEAR(&sightings);
     return read &&
            (spells->count || error_set(error, "%s: no row names one of the site's zones", path));

@@ -1,7 +1,7 @@
 /* Coarse location sequences, such as phone operators sell, as the zones of each visit in turn. */
 #pragma once
 
-#include "site/site.h"
+#include "learn/history.h"
 
 typedef struct {
     uint32_t zone;
@@ -12,7 +12,8 @@ typedef struct {
 typedef ARRAY(Spell) Spells;
 
 /*
- * Adds to `spells`, from a CSV file of `visitor,time,zone` in any order. Someone is taken to change
- * zone half-way between two rows. A visit ends at a zone that the site lacks, or at a long gap.
+ * Adds to `spells`, from the options' CSV file of `visitor,time,zone`, in any order. Someone is
+ * taken to change zone half-way between two rows. A visit ends at a zone that the site lacks, or at
+ * a long gap.
  */
-bool sequences_read(const char *path, const Site *site, Spells *spells, Error *error);
+bool sequences_read(const Site *site, const FitOptions *options, Spells *spells, Error *error);
