@@ -13,6 +13,8 @@ static const DemandGate unfitted_gate = {.loadings = {0.1F, 0.4F, 0.4F},
 
 /* Once settled, a slot moves by this share of its departure, and so does that time on every day. */
 #define SETTLED_LEARNING_SHARE 0.1
+#define SETTLED_DAYS 56
+#define LEAST_LEARNT_PER_H 0.05F
 
 /* A departure of more than this many of its sd is an event, not a change of habit. */
 #define LEARNT_SD 1.7
@@ -183,11 +185,15 @@ void demand_learn(Demand *demand, size_t gate, size_t week_slot, double departur
     double daily = fmax(SETTLED_LEARNING_SHARE, 0.8 * youth);
     double weekly =
         fmax(SETTLED_LEARNING_SHARE, (1 - daily) / (demand->experience_days / WEEK_DAYS + 2));
+    /* While the weekend is still being told from the working week, its news is its own. */
+    bool apart = demand->experience_days >= 2 && demand->experience_days < SETTLED_DAYS;
     float *week = demand_week(demand, gate);
-    for (size_t slot = week_slot % slots; slot < WEEK_DAYS * slots; slot += slots)
-        week[slot] =
-            fminf(week[slot] * (float)exp((daily + (slot == week_slot ? weekly : 0)) * learnt),
-                  MAX_ARRIVALS_PER_H);
+    for (size_t slot = week_slot % slots; slot < WEEK_DAYS * slots; slot += slots) {
+        bool alike = (slot < WORKING_DAYS * slots) == (week_slot < WORKING_DAYS * slots);
+        double share = slot == week_slot ? daily + weekly : alike || !apart ? daily : 0;
+        week[slot] = CLAMP(week[slot] * (float)exp(share * learnt),
+                           MIN(week[slot], LEAST_LEARNT_PER_H), MAX_ARRIVALS_PER_H);
+    }
 }
 
 DemandSlot demand_slot_at(const Demand *demand, double time_s)

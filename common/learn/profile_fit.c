@@ -58,31 +58,32 @@ static void fill_diary(Diary *diary, const Demand *demand, Grid grid, const floa
 }
 
 typedef struct {
-    double per_h, people;
+    double per_h, people, hours;
     size_t days;
 } Rate;
 
-/* The mean over the chosen weekdays, with days far from the median pulled in towards it. */
+/* The mean over the chosen weekdays, with the median standing in for days far from it. */
 static Rate robust_rate(const Diary *diary, size_t slot, int first_weekday, int last_weekday)
 {
-    Rate rate = {NAN, 0, 0};
-    double hours = 0;
+    Rate rate = {.per_h = NAN};
     for (size_t day = 0; day < diary->days; day++) {
         size_t cell = day * diary->slots + slot;
         if (diary->hours[cell] > 0 && diary->weekdays[day] >= first_weekday &&
             diary->weekdays[day] <= last_weekday) {
             diary->scratch[rate.days++] = diary->people[cell] / diary->hours[cell];
-            hours += diary->hours[cell];
+            rate.hours += diary->hours[cell];
         }
     }
     if (rate.days == 0)
         return rate;
-    double day_h = hours / (double)rate.days;
+    double day_h = rate.hours / (double)rate.days;
     double median = stats_median(diary->scratch, rate.days) * day_h;
     double reach = 0.15 * median + 3 * sqrt(median + 1);
     for (size_t day = 0; day < rate.days; day++)
-        rate.people += CLAMP(diary->scratch[day] * day_h, median - reach, median + reach);
-    rate.per_h = rate.people / hours;
+        rate.people += fabs(diary->scratch[day] * day_h - median) < reach
+                           ? diary->scratch[day] * day_h
+                           : median;
+    rate.per_h = rate.people / rate.hours;
     return rate;
 }
 
@@ -92,7 +93,7 @@ static double shrink(Rate own, double broader_per_h)
     if (own.days == 0)
         return broader_per_h;
     double days = (double)own.days;
-    double expected = fmax(own.people, broader_per_h / fmax(own.per_h, 1e-9) * own.people);
+    double expected = fmax(own.people, broader_per_h * own.hours);
     double trust = days * days * days / (days * days * days + 2) * (expected + 1) / (expected + 5);
     return trust * own.per_h + (1 - trust) * broader_per_h;
 }

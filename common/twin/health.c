@@ -33,9 +33,8 @@
 #define PLAUSIBLE_LEVEL 300.0
 #define PLAUSIBLE_PEAKS 5.0
 
-/* A counter that others could bear out, and do not, is believed up to this share of that. */
-#define BURST_SHARE 0.35
-#define BURST_DOUBT 0.2 /* as a share of the burst */
+/* A burst that other sensors could bear out, and have not yet, is uncertain by this share. */
+#define BURST_DOUBT 0.2
 
 typedef struct {
     SensorHealth shown;
@@ -219,13 +218,13 @@ static bool is_stuck(Health *health, uint32_t sensor, Miss miss)
     return frozen || contradicted || record->shown.state == SENSOR_STUCK;
 }
 
-static bool is_plausible(const Health *health, uint32_t s, double share_of_most)
+static bool is_plausible(const Health *health, uint32_t s)
 {
     const Sensor *sensor = &health->site->sensors.items[s];
     const Record *record = &health->records[s];
     double most =
         sensor_counts_passing(sensor) ? PLAUSIBLE_PER_S * sensor->interval_s : PLAUSIBLE_LEVEL;
-    return record->shown.last_value <= share_of_most * fmax(most, PLAUSIBLE_PEAKS * record->peak);
+    return record->shown.last_value <= fmax(most, PLAUSIBLE_PEAKS * record->peak);
 }
 
 typedef enum {
@@ -247,17 +246,17 @@ static Verdict weigh_surprise(const Health *health, uint32_t sensor, double surp
         return may_have_died(health, sensor) && witness == 0 ? VERDICT_DOUBTFUL : VERDICT_NEWS;
     bool unopposed =
         !coverage->has_witnesses || (!health->fitted && record->agreements < PROVING_READINGS);
-    if (surprise <= WITNESS_FACTOR * witness || (unopposed && is_plausible(health, sensor, 1)))
+    if (surprise <= WITNESS_FACTOR * witness || (unopposed && is_plausible(health, sensor)))
         return VERDICT_NEWS;
     if (health->site->sensors.items[sensor].kind == SENSOR_FLOW &&
-        record->shown.state == SENSOR_OK && is_plausible(health, sensor, BURST_SHARE))
+        record->shown.state == SENSOR_OK && is_plausible(health, sensor))
         return VERDICT_BURST;
     return surprise > WILD_SURPRISE ? VERDICT_WILD : VERDICT_DOUBTFUL;
 }
 
-static void update_state(Record *record, bool stuck, Verdict verdict, double surprise)
+static void update_state(Record *record, bool stuck, Verdict verdict)
 {
-    bool odd = verdict == VERDICT_WILD || (verdict == VERDICT_BURST && surprise > WILD_SURPRISE);
+    bool odd = verdict == VERDICT_WILD || verdict == VERDICT_BURST;
     if (!stuck)
         record->wildness += (odd - record->wildness) / WILDNESS_READINGS;
     bool wild =
@@ -277,13 +276,14 @@ static bool judge(Health *health, BlockReading *reading, Miss miss, const Witnes
     double witness =
         witnesses_other_than(surprised, health->coverage->sensors[reading->sensor].spot);
     /* When all are surprised at once, as in an evacuation, a counter may well fall to nothing. */
-    bool halted =
-        witness > 0 && record->shown.last_value == 0 && record->shown.state != SENSOR_STUCK;
+    bool halted = surprised->strength[0] > 0 && record->shown.last_value == 0 &&
+                  record->shown.state != SENSOR_STUCK;
     if (halted)
         record->repeat_evidence = -INFINITY;
-    Verdict verdict = weigh_surprise(health, reading->sensor,
-                                     halted ? miss.plain_surprise : miss.surprise, witness);
-    update_state(record, is_stuck(health, reading->sensor, miss), verdict, miss.surprise);
+    Verdict verdict =
+        weigh_surprise(health, reading->sensor, halted ? miss.plain_surprise : miss.surprise,
+                       halted ? surprised->strength[0] : witness);
+    update_state(record, is_stuck(health, reading->sensor, miss), verdict);
 
     double doubt = verdict == VERDICT_WILD       ? INFINITY
                    : verdict == VERDICT_DOUBTFUL ? pow(miss.plain_surprise / ORDINARY_SURPRISE, 2)
@@ -307,7 +307,7 @@ static Witnesses find_surprised(Health *health, const Blocks *blocks, Miss *miss
     for (size_t i = 0; i < blocks->readings.count; i++) {
         const BlockReading *reading = &blocks->readings.items[i];
         misses[i] = measure(blocks, reading);
-        if (!is_count(health, reading) || misses[i].surprise <= ORDINARY_SURPRISE)
+        if (!is_count(health, reading) || misses[i].plain_surprise <= ORDINARY_SURPRISE)
             continue;
         Record *record = &health->records[reading->sensor];
         if (record->shown.last_value != 0 && record->shown.state == SENSOR_OK) {

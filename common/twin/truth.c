@@ -5,6 +5,8 @@
 /* Apart from the streams of the members and of the filter. */
 #define SENSOR_STREAM (UINT64_MAX - 1)
 
+#define SAME_TIME_S 1e-3
+
 struct Truth {
     Twin *twin;
     Random random;
@@ -34,15 +36,15 @@ static double next_due_s(const Site *site, double after_s)
 {
     double due_s = INFINITY;
     ARRAY_EACH (sensor, &site->sensors)
-        due_s =
-            fmin(due_s, (floor((after_s + 1e-3) / sensor->interval_s) + 1) * sensor->interval_s);
+        due_s = fmin(due_s, (floor((after_s + SAME_TIME_S) / sensor->interval_s) + 1) *
+                                sensor->interval_s);
     return due_s;
 }
 
 void truth_advance(Truth *truth, double to_s, Observations *observations)
 {
     const Sim *sim = twin_sim(truth->twin);
-    while (next_due_s(sim->site, sim->time_s) <= to_s) {
+    while (next_due_s(sim->site, sim->time_s) <= to_s + SAME_TIME_S) {
         twin_step(truth->twin, next_due_s(sim->site, sim->time_s), NULL, 0);
         sim->kind->sense(sim, &truth->random, observations);
     }

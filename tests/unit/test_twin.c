@@ -177,8 +177,20 @@ START_TEST(a_forecast_starts_from_the_live_state_and_widens)
                         estimate_p95(&now) - estimate_p05(&now));
 }
 
+START_TEST(a_truth_gives_every_reading_however_its_time_is_cut_up)
+{
+    g_autoptr(Site) site = test_park(60, "");
+    g_auto(Pursuit) pursuit = pursue(site, (TwinOptions){.members = 2});
+    const double strides_s[] = {0.3, 7, 59.99999, 60, 1000};
+    while (twin_time_s(truth_twin(pursuit.truth)) < NOON_S + HOUR_S)
+        pursuit_sense(&pursuit, strides_s[_i]);
+    double minutes = floor((twin_time_s(truth_twin(pursuit.truth)) - NOON_S) / MINUTE_S);
+    ck_assert_uint_eq(pursuit.pending.list.count, (size_t)minutes * site->sensors.count);
+}
+
 TEST_SUITE(twin, tests)
 {
+    tcase_add_loop_test(tests, a_truth_gives_every_reading_however_its_time_is_cut_up, 0, 5);
     int filter_count = G_N_ELEMENTS(filters);
     tcase_add_loop_test(tests, threads_forecasts_and_estimates_change_nothing, 0, filter_count);
     tcase_add_loop_test(tests, a_loaded_twin_goes_on_as_the_saved_one_does, 0, filter_count);

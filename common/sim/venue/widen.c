@@ -61,14 +61,13 @@ static void spread_demand(const Widening *widening, uint32_t place, double log_r
                    log_ratio);
 }
 
-/* More leave by a gate if they stay less, leave sooner, or have come to prefer it. */
+/* More leave by a gate if they leave sooner, or prefer it. A rush says nothing of usual stays. */
 static void spread_haste(const Widening *widening, uint32_t gate, double log_ratio)
 {
     const Layout *layout = widening->venue->layout;
-    const uint32_t causes[] = {layout->site_dwell, layout->leaving, layout->places[gate].appeal};
-    for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
-        spread(widening, layout->parameters.items[causes[i]].row,
-               (causes[i] == layout->site_dwell ? -log_ratio : log_ratio) / 3);
+    spread(widening, layout->parameters.items[layout->leaving].row, log_ratio / 2);
+    if (widening->venue->demand.gates.count > 1)
+        spread(widening, layout->parameters.items[layout->places[gate].appeal].row, log_ratio / 2);
 }
 
 /* The share of those who passed in the window who are still about. */
