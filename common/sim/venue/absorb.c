@@ -35,7 +35,7 @@ static void absorb_parameters(Venue *venue, const Blocks *blocks)
 
 static void absorb_counter(Venue *venue, const Blocks *blocks, uint32_t s, float *corrections)
 {
-    const Sensor *sensor = &venue->sim.site->sensors.items[s];
+    const Sensor *sensor = &venue->layout->site->sensors.items[s];
     const Window *window = &venue->windows[s];
     const float *row = blocks_row(blocks, venue->layout->sensors[s].row);
     g_autofree float *bias = g_new(float, blocks->members);
@@ -116,12 +116,12 @@ static void absorb_member(void *context, size_t member)
 void venue_absorb(Sim *sim, const Blocks *blocks)
 {
     Venue *venue = (Venue *)sim;
-    g_autofree float *corrections = g_new(float, sim->site->sensors.count * sim->members);
+    g_autofree float *corrections = g_new(float, venue->layout->sensor_count * sim->members);
     if (blocks->readings.count && sim->corrected)
         venue->lesson.heard_s = sim->time_s;
     absorb_parameters(venue, blocks);
-    for (uint32_t s = 0; s < sim->site->sensors.count; s++)
-        if (sensor_counts_passing(&sim->site->sensors.items[s]))
+    for (uint32_t s = 0; s < venue->layout->sensor_count; s++)
+        if (sensor_counts_passing(&venue->layout->site->sensors.items[s]))
             absorb_counter(venue, blocks, s, corrections + s * sim->members);
 
     venue_book_flows(venue, blocks, 1);

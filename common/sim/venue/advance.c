@@ -223,7 +223,7 @@ static void run(Venue *venue, double from_s, double to_s)
         DemandSlot slot = demand_slot_at(&venue->demand, from_s);
         double end_s = fmin(fmin(slot.ends_s, from_s + longest_s), to_s);
         end_s = fmin(end_s, venue_follow_agenda(venue, from_s));
-        ARRAY_EACH (sensor, &venue->sim.site->sensors)
+        ARRAY_EACH (sensor, &venue->layout->site->sensors)
             if (sensor_counts_passing(sensor) && to_s - sensor->interval_s > from_s + 1e-3)
                 end_s = fmin(end_s, to_s - sensor->interval_s);
         run_stretch(venue, from_s, end_s, slot);
@@ -258,6 +258,8 @@ void venue_advance(Sim *sim, double to_s)
 {
     Venue *venue = (Venue *)sim;
     venue_learn(venue);
+    ARRAY_EACH (devices, &venue->devices)
+        devices_age(devices, to_s);
     double skipped_s = to_s - warm_up_s(venue) - sim->time_s;
     if (skipped_s > 0)
         refill(venue, skipped_s, to_s);

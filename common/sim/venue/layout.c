@@ -11,6 +11,9 @@ enum { LINKED_ROWS = 1024 };
 /* The same devices stay in a zone for a few stops of a visit. */
 #define SAMPLE_SHARE_OF_VISIT 0.35
 
+/* Of its logarithm: a share that is not stated is set from one count, and from a doubtful crowd. */
+#define UNSTATED_SHARE_SD 0.7F
+
 static uint32_t add_parameter(Layout *layout, Drift drift, uint32_t block, ParameterKind kind)
 {
     ARRAY_PUSH(&layout->parameters, (Parameter){drift, block, 0, kind});
@@ -69,16 +72,62 @@ static void add_demand(Layout *layout, const Demand *demand)
     }
 }
 
+/* A sample's moves are as random as any thinned count, and some take another way than is thought.
+ */
+static Calibration derived_calibration(Calibration of_source, const Sensor *derived)
+{
+    if (derived->kind == SENSOR_FLOW) {
+        of_source.dispersion = 1;
+        of_source.relative_noise = 0.2;
+    }
+    return of_source;
+}
+
+static void add_panels(Layout *layout, const Routes *routes)
+{
+    Site *site = layout->site;
+    g_autofree uint32_t *groups = g_new(uint32_t, site->places.count);
+    for (size_t place = 0; place < site->places.count; place++)
+        groups[place] = layout->places[place].group;
+    for (uint32_t s = 0; s < site->sensors.count; s++)
+        if (site->sensors.items[s].kind == SENSOR_POSITION)
+            ARRAY_PUSH(&layout->panels, panel_create(site, s, routes, groups));
+
+    layout->sensor_count = site->sensors.count;
+    layout->sensors = g_new0(SensorLayout, layout->sensor_count);
+    layout->calibrations = g_renew(Calibration, layout->calibrations, layout->sensor_count + 1);
+    for (uint32_t s = 0; s < layout->sensor_count; s++)
+        layout->sensors[s].source = s;
+}
+
+static void describe_derived(Layout *layout, const Panel *panel)
+{
+    Calibration *calibration = &layout->calibrations[panel->sensor];
+    if (!panel->share_stated)
+        calibration->bias_drift.sd = UNSTATED_SHARE_SD;
+    for (uint32_t s = panel->first_derived; s < panel->first_derived + panel->derived_count; s++) {
+        layout->sensors[s].source = panel->sensor;
+        layout->calibrations[s] =
+            derived_calibration(*calibration, &layout->site->sensors.items[s]);
+    }
+    for (uint32_t place = 0; place < layout->site->places.count; place++)
+        if (panel->place_sensors[place] != SITE_NONE)
+            ARRAY_PUSH(&layout->sensors[panel->place_sensors[place]].view.places, place);
+}
+
 static void add_sensor(Layout *layout, const Routes *routes, size_t index)
 {
     const Sensor *sensor = &layout->site->sensors.items[index];
     SensorLayout *own = &layout->sensors[index];
     own->block = block_of_place(layout, site_place_of_sensor(layout->site, sensor));
-    own->bias =
-        add_parameter(layout, layout->calibrations[index].bias_drift, own->block, PARAMETER_BIAS);
+    own->bias = layout_is_derived(layout, index)
+                    ? layout->sensors[own->source].bias
+                    : add_parameter(layout, layout->calibrations[index].bias_drift, own->block,
+                                    PARAMETER_BIAS);
     own->sample = SITE_NONE;
     layout->longest_interval_s = fmax(layout->longest_interval_s, sensor->interval_s);
-    own->view = sensor_view(layout->site, routes, sensor);
+    if (!own->view.places.count) /* a derived level has its group already */
+        own->view = sensor_view(layout->site, routes, sensor);
     if (sensor->kind == SENSOR_OCCUPANCY && sensor->share < 1) {
         Drift turnover = {1, (float)(SAMPLE_SHARE_OF_VISIT * layout->mean_visit_s + 1)};
         own->sample = add_parameter(layout, turnover, own->block, PARAMETER_PASSING);
@@ -182,12 +231,11 @@ Layout *layout_create(const Site *site, const Model *model, const Ways *ways, co
     if (!calibrations)
         return NULL;
     Layout *layout = g_atomic_rc_box_new(Layout);
-    *layout = (Layout){.site = site,
+    *layout = (Layout){.site = g_memdup2(site, sizeof *site),
                        .places = g_new(PlaceLayout, site->places.count),
-                       .sensors = g_new0(SensorLayout, site->sensors.count),
-                       .sensor_count = site->sensors.count,
                        .calibrations = calibrations,
                        .sealed = is_sealed(site, demand)};
+    ARRAY_COPY(&layout->site->sensors, &site->sensors);
     g_auto(Survey) survey = survey_visits(ways, demand, SURVEY_ROUGH);
     layout->mean_visit_s = survey.mean_visit_s;
     layout->busy_people = busy_people(demand, survey.mean_visit_s);
@@ -198,10 +246,13 @@ Layout *layout_create(const Site *site, const Model *model, const Ways *ways, co
     layout->leaving = add_parameter(layout, ways->habits.leaving, BLOCK_SITE, PARAMETER_HABIT);
     add_places(layout, &ways->habits);
     add_demand(layout, demand);
-    for (size_t s = 0; s < site->sensors.count; s++)
+    add_panels(layout, ways->routes);
+    ARRAY_EACH (panel, &layout->panels)
+        describe_derived(layout, panel);
+    for (size_t s = 0; s < layout->sensor_count; s++)
         add_sensor(layout, ways->routes, s);
     number_rows(layout);
-    for (size_t s = 0; s < site->sensors.count; s++)
+    for (size_t s = 0; s < layout->sensor_count; s++)
         link_sensor(layout, ways->routes, s);
     return layout;
 }
@@ -218,6 +269,11 @@ static void clear(void *box)
         sensor_view_clear(&layout->sensors[s].view);
         ARRAY_CLEAR(&layout->sensors[s].links);
     }
+    ARRAY_EACH (panel, &layout->panels)
+        panel_clear(panel);
+    ARRAY_CLEAR(&layout->panels);
+    ARRAY_CLEAR(&layout->site->sensors);
+    g_free(layout->site);
     ARRAY_CLEAR(&layout->parameters);
     ARRAY_CLEAR(&layout->groups);
     ARRAY_CLEAR(&layout->block_sizes);

@@ -11,6 +11,7 @@
 #include "base/blocks.h"
 #include "learn/calibration.h"
 #include "learn/demand.h"
+#include "sim/venue/panel.h"
 #include "sim/venue/view.h"
 #include "sim/venue/ways.h"
 
@@ -42,13 +43,15 @@ typedef struct {
 
 typedef struct {
     uint32_t block, row, bias;
+    uint32_t source; /* the site's sensor: itself, or the position sensor that it is derived from */
     uint32_t sample; /* how far the sample that it sees is from typical; SITE_NONE if it sees all */
     SensorView view;
     ARRAY(BlockLink) links;
 } SensorLayout;
 
 typedef struct {
-    const Site *site;
+    Site *site; /* a shallow copy, in which the panels' derived sensors follow the real ones */
+    ARRAY(Panel) panels;
     ARRAY(Parameter) parameters;
     uint32_t site_dwell, leaving, day_off, first_shared_drift, first_gate_drift;
     PlaceLayout *places;
@@ -73,6 +76,11 @@ void layout_unref(Layout *layout);
 static inline const GroupLayout *layout_group_of(const Layout *layout, size_t place)
 {
     return &layout->groups.items[layout->places[place].group];
+}
+
+static inline bool layout_is_derived(const Layout *layout, size_t sensor)
+{
+    return layout->sensors[sensor].source != sensor;
 }
 
 static inline uint32_t layout_gate_drift(const Layout *layout, size_t gate, DemandScale scale)

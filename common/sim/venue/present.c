@@ -24,6 +24,12 @@
 /* A device may revise a count by up to this many times itself, and a few people more. */
 #define MOST_REVISION 5.0
 
+/* A share that is not stated is first set once this many devices are on the site. */
+#define SHARE_FINDING_DEVICES 10.0
+
+/* Beyond this many standard deviations, a count of devices pulls less the further out it is. */
+#define ORDINARY_DEVICE_SURPRISE 4.0
+
 /* Footfall is skewed, and tells of demand. Flows and levels add up, and must stay linear. */
 double venue_to_row(const Sensor *sensor, double reading)
 {
@@ -51,13 +57,60 @@ static void add_to_window(Window *window, const Observation *reading, double spa
                       reading->value < MOST_REVISION * (reading->replaced_value + MOST_REVISION);
 }
 
+static bool take_count(Venue *venue, const Observation *count)
+{
+    const Sensor *sensor = &venue->layout->site->sensors.items[count->sensor];
+    double span_s = !sensor_counts_passing(sensor) ? 0
+                    : count->span_s > 0            ? count->span_s
+                                                   : sensor->interval_s;
+    bool held = tally_holds(venue->tally, count->sensor, count->time_s - span_s);
+    if (held)
+        add_to_window(&venue->windows[count->sensor], count, span_s);
+    return held;
+}
+
+/* The share may be anything, which is further than a filter reaches. So the first count sets it. */
+static bool find_share(Venue *venue, const Panel *panel, const Observations *counts)
+{
+    const Sensor *sensors = venue->layout->site->sensors.items;
+    double seen = 0;
+    ARRAY_EACH (count, &counts->list)
+        seen += sensors[count->sensor].kind == SENSOR_OCCUPANCY ? count->value : 0;
+    if (seen < SHARE_FINDING_DEVICES || !venue->sim.corrected)
+        return false;
+    g_autofree float *people = g_new(float, venue->sim.members);
+    venue_people_in(venue, NULL, people);
+    double share = seen / fmax(stats_moments(people, venue->sim.members).mean, seen);
+    uint32_t bias = venue->layout->sensors[panel->sensor].bias;
+    float shift = (float)log(share / sensors[panel->first_derived].share);
+    venue->usual[bias] += shift;
+    for (size_t member = 0; member < venue->sim.members; member++)
+        venue_parameter(venue, bias)[member] += shift;
+    return true;
+}
+
+static size_t take_fixes(Venue *venue, size_t p, const Observation *observations, size_t count)
+{
+    const Panel *panel = &venue->layout->panels.items[p];
+    Devices *devices = &venue->devices.items[p];
+    g_auto(Observations) counts = {0};
+    size_t unused = devices_hear(devices, panel, venue->usual_ways->routes, observations, count,
+                                 venue->sim.time_s, &counts);
+    if (panel->share_stated || devices->share_found)
+        ARRAY_EACH (each, &counts.list)
+            take_count(venue, each);
+    else
+        devices->share_found = find_share(venue, panel, &counts);
+    return unused;
+}
+
 /*
  * A sensor has one row, so a batch of its readings becomes one long reading. Gaps in the batch are
  * taken to be like the rest of it. Of several levels, the newest says it all.
  */
 static size_t gather_windows(Venue *venue, const Observation *observations, size_t count)
 {
-    const Site *site = venue->sim.site;
+    const Site *site = venue->layout->site;
     double now_s = venue->sim.time_s;
     for (size_t s = 0; s < site->sensors.count; s++) {
         double newest_s = venue->windows[s].newest_s;
@@ -68,18 +121,13 @@ static size_t gather_windows(Venue *venue, const Observation *observations, size
                      .newest_s = newest_s};
     }
     size_t unused = 0;
-    for (const Observation *each = observations; each < observations + count; each++) {
-        if (observation_is_head_count(each))
-            continue;
-        const Sensor *sensor = &site->sensors.items[each->sensor];
-        double span_s = !sensor_counts_passing(sensor) ? 0
-                        : each->span_s > 0             ? each->span_s
-                                                       : sensor->interval_s;
-        if (each->track || !tally_holds(venue->tally, each->sensor, each->time_s - span_s))
-            unused++;
-        else
-            add_to_window(&venue->windows[each->sensor], each, span_s);
-    }
+    for (const Observation *each = observations; each < observations + count; each++)
+        if (each->track)
+            unused += each->sensor == SITE_NONE;
+        else if (!observation_is_head_count(each))
+            unused += !take_count(venue, each);
+    for (size_t p = 0; p < venue->devices.count; p++)
+        unused += take_fixes(venue, p, observations, count);
     for (Window *window = venue->windows; window < venue->windows + site->sensors.count; window++)
         if (window->covered_s > 0)
             window->value *= fmax((window->to_s - window->from_s) / window->covered_s, 1);
@@ -117,7 +165,7 @@ static void size_crowd(Venue *venue)
 static uint32_t series_of(const Venue *venue, uint32_t s)
 {
     const Window *window = &venue->windows[s];
-    double interval_s = venue->sim.site->sensors.items[s].interval_s;
+    double interval_s = venue->layout->site->sensors.items[s].interval_s;
     bool on_time = venue->sim.time_s - window->from_s <= 2 * interval_s;
     return 1 + s + (on_time ? 0 : (uint32_t)venue->layout->sensor_count);
 }
@@ -132,9 +180,17 @@ static bool is_quiet_after_closing(const Venue *venue, uint32_t s)
            !calendar_is_open(calendar, window->from_s - CLEARING_S);
 }
 
+/* Health does not screen counts of devices, so their own variance must keep a wild one in check. */
+static double device_count_variance(const Venue *venue, uint32_t s, Moments predicted)
+{
+    double variance = calibration_variance(&venue->layout->calibrations[s], predicted.mean);
+    double miss = (venue->windows[s].value - predicted.mean) / ORDINARY_DEVICE_SURPRISE;
+    return fmax(variance, miss * miss - predicted.variance);
+}
+
 static void present_sensor(Venue *venue, uint32_t s, Blocks *blocks)
 {
-    const Sensor *sensor = &venue->sim.site->sensors.items[s];
+    const Sensor *sensor = &venue->layout->site->sensors.items[s];
     const SensorLayout *layout = &venue->layout->sensors[s];
     const Window *window = &venue->windows[s];
     float *row = blocks_row(blocks, layout->row);
@@ -143,7 +199,8 @@ static void present_sensor(Venue *venue, uint32_t s, Blocks *blocks)
         return;
     venue_true_count(venue, s, window->from_s, window->to_s, row);
     venue_apply_bias(venue, s, row);
-    double expected = stats_moments(row, blocks->members).mean;
+    Moments predicted = stats_moments(row, blocks->members);
+    double expected = predicted.mean;
     for (size_t member = 0; sensor->kind == SENSOR_FOOTFALL && member < blocks->members; member++)
         row[member] = (float)venue_to_row(sensor, row[member]);
     if (isnan(window->value) || is_quiet_after_closing(venue, s))
@@ -152,12 +209,15 @@ static void present_sensor(Venue *venue, uint32_t s, Blocks *blocks)
     double unit = sensor->kind == SENSOR_FOOTFALL ? 1 / (fmax(expected, 0) + FOOTFALL_OFFSET) : 1;
     /* A sensor errs by the people who were there, and those were not many more than it counted. */
     double there = fmin(expected, window->value + 2 * sqrt(window->value + 0.25));
-    double variance = unit * unit * calibration_variance(&venue->layout->calibrations[s], there);
+    double variance =
+        layout_is_derived(venue->layout, s)
+            ? device_count_variance(venue, s, predicted)
+            : unit * unit * calibration_variance(&venue->layout->calibrations[s], there);
     blocks_add_reading(blocks, (BlockReading){.row = layout->row,
                                               .value = venue_to_row(sensor, window->value),
                                               .variance = variance,
                                               .unit = unit,
-                                              .sensor = s,
+                                              .sensor = layout->source,
                                               .series = series_of(venue, s)});
     ARRAY_EACH (link, &layout->links)
         blocks_link(blocks, link->block, link->weight);
@@ -195,7 +255,7 @@ void venue_book_flows(const Venue *venue, const Blocks *blocks, float sign)
     g_autofree float *passed = g_new0(float, blocks->members);
     for (uint32_t s = 0; s < layout->sensor_count; s++) {
         const Sensor *sensor = &layout->site->sensors.items[s];
-        if (sensor->kind != SENSOR_FLOW)
+        if (sensor->kind != SENSOR_FLOW || layout_is_derived(layout, s))
             continue;
         tally_sum(venue->tally, s, venue->windows[s].from_s, venue->windows[s].to_s, passed);
         bool enters = sensor->from == SITE_OUTSIDE, leaves = sensor->to == SITE_OUTSIDE;

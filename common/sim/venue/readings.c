@@ -22,7 +22,7 @@ void venue_people_in(const Venue *venue, const Indices *places, float *people)
 bool venue_true_count(const Venue *venue, uint32_t sensor, double from_s, double to_s,
                       float *counts)
 {
-    if (sensor_counts_passing(&venue->sim.site->sensors.items[sensor]))
+    if (sensor_counts_passing(&venue->layout->site->sensors.items[sensor]))
         return tally_sum(venue->tally, sensor, from_s, to_s, counts);
 
     g_autofree float *since = g_new(float, venue->sim.members);
@@ -36,7 +36,7 @@ bool venue_true_count(const Venue *venue, uint32_t sensor, double from_s, double
 void venue_apply_bias(const Venue *venue, uint32_t sensor, float *counts)
 {
     const SensorLayout *layout = &venue->layout->sensors[sensor];
-    float share = (float)venue->sim.site->sensors.items[sensor].share;
+    float share = (float)venue->layout->site->sensors.items[sensor].share;
     float usual_bias = (float)venue->layout->calibrations[sensor].bias;
     const float *log_bias = venue_parameter(venue, layout->bias);
     for (size_t member = 0; member < venue->sim.members; member++) {
@@ -50,7 +50,7 @@ void venue_apply_bias(const Venue *venue, uint32_t sensor, float *counts)
 
 void venue_draw_readings(const Venue *venue, uint32_t sensor, Random *random, float *readings)
 {
-    const Sensor *own = &venue->sim.site->sensors.items[sensor];
+    const Sensor *own = &venue->layout->site->sensors.items[sensor];
     double now_s = venue->sim.time_s;
     venue_true_count(venue, sensor, now_s - own->interval_s, now_s, readings);
     venue_apply_bias(venue, sensor, readings);

@@ -105,21 +105,6 @@ void venue_report(const Sim *sim, Detail detail, Estimate *estimate)
     }
 }
 
-void venue_sense(const Sim *sim, Random *random, Observations *observations)
-{
-    g_autofree float *readings = g_new(float, sim->members);
-    for (uint32_t s = 0; s < sim->site->sensors.count; s++) {
-        const Sensor *sensor = &sim->site->sensors.items[s];
-        if (sensor->kind == SENSOR_POSITION || !sim_sensor_is_due(sensor, sim->time_s))
-            continue;
-        venue_draw_readings((const Venue *)sim, s, random, readings);
-        observations_add(observations,
-                         (Observation){.time_s = sim->time_s,
-                                       .sensor = s,
-                                       .value = (double)random_round(random, readings[0])});
-    }
-}
-
 static Point point_along(const Shape *line, double share)
 {
     double left_m = share * shape_length_m(line);
@@ -163,17 +148,68 @@ static Point stayer_point(const Place *place, const Agent *agent)
                    place->at.y_m + distance_m * sin(angle)};
 }
 
+/* Where one of member 0's agents is. False if that has no coordinates. */
+static bool find_agent(const Venue *venue, size_t index, Point *point)
+{
+    const Crowd *crowd = &venue->crowds[0];
+    const Place *places = venue->sim.site->places.items;
+    const Agent *agent = &crowd->agents.items[index];
+    const Leg *leg = agent_is_walking(agent) ? &venue->ways->routes->legs[agent->leg] : NULL;
+    bool on_path = leg && places[leg->from].located && places[leg->to].located;
+    *point = on_path ? walker_point(venue, agent, venue->epoch_s + crowd->due_s.items[index])
+                     : stayer_point(&places[agent->at], agent);
+    return on_path || places[agent->at].located;
+}
+
 void venue_sketch(const Sim *sim, size_t most, Sketch *sketch)
 {
     const Venue *venue = (const Venue *)sim;
-    const Crowd *crowd = &venue->crowds[0];
-    const Place *places = sim->site->places.items;
-    for (size_t i = 0; i < MIN(most, crowd->agents.count); i++) {
-        const Agent *agent = &crowd->agents.items[i];
-        const Leg *leg = agent_is_walking(agent) ? &venue->ways->routes->legs[agent->leg] : NULL;
-        if (leg && places[leg->from].located && places[leg->to].located)
-            ARRAY_PUSH(sketch, walker_point(venue, agent, venue->epoch_s + crowd->due_s.items[i]));
-        else if (places[agent->at].located)
-            ARRAY_PUSH(sketch, stayer_point(&places[agent->at], agent));
+    Point point;
+    for (size_t i = 0; i < MIN(most, venue->crowds[0].agents.count); i++)
+        if (find_agent(venue, i, &point))
+            ARRAY_PUSH(sketch, point);
+}
+
+/* Whether an agent carries a device, and the device's name, follow from what it keeps for life. */
+static void sense_fixes(const Venue *venue, uint32_t s, Random *random, Observations *observations)
+{
+    const Site *site = venue->sim.site;
+    const Sensor *sensor = &site->sensors.items[s];
+    for (size_t i = 0; i < venue->crowds[0].agents.count; i++) {
+        const Agent *agent = &venue->crowds[0].agents.items[i];
+        Random own = random_stream((uint64_t)(agent->pace_s_per_m * 1e7F),
+                                   (uint64_t)(int64_t)(venue->epoch_s + agent->entered_s));
+        own = random_stream(own.state, g_str_hash(sensor->id));
+        Point point;
+        if (random_uniform(&own) >= sensor->share || !find_agent(venue, i, &point))
+            continue;
+        point.x_m += sensor->noise_m * random_normal(random);
+        point.y_m += sensor->noise_m * random_normal(random);
+        Fix fix = {.x = point.x_m, .y = point.y_m, .geographic = site->geographic};
+        if (fix.geographic)
+            projection_to_degrees(site->projection, point, &fix.y, &fix.x);
+        g_autofree char *track = g_strdup_printf("%016" G_GINT64_MODIFIER "x", random_bits(&own));
+        observations_add(
+            observations,
+            (Observation){.time_s = venue->sim.time_s, .sensor = s, .track = track, .fix = fix});
+    }
+}
+
+void venue_sense(const Sim *sim, Random *random, Observations *observations)
+{
+    g_autofree float *readings = g_new(float, sim->members);
+    for (uint32_t s = 0; s < sim->site->sensors.count; s++) {
+        const Sensor *sensor = &sim->site->sensors.items[s];
+        if (!sim_sensor_is_due(sensor, sim->time_s))
+            continue;
+        if (sensor->kind == SENSOR_POSITION) {
+            sense_fixes((const Venue *)sim, s, random, observations);
+            continue;
+        }
+        venue_draw_readings((const Venue *)sim, s, random, readings);
+        observations_add(observations,
+                         (Observation){.time_s = sim->time_s,
+                                       .sensor = s,
+                                       .value = (double)random_round(random, readings[0])});
     }
 }

@@ -40,6 +40,9 @@ static void venue_free(Sim *sim)
     g_clear_pointer(&venue->layout, layout_unref);
     demand_clear(&venue->demand);
     tally_free(venue->tally);
+    ARRAY_EACH (devices, &venue->devices)
+        devices_clear(devices);
+    ARRAY_CLEAR(&venue->devices);
     g_free(venue->crowds);
     g_free(venue->parameters);
     g_free(venue->usual);
@@ -97,8 +100,10 @@ static Sim *venue_create(Sim base, const Model *model, Error *error)
     venue->parameters = g_malloc0(parameter_bytes(venue));
     venue->usual = g_new0(float, venue->layout->parameters.count);
     venue->fractions = g_malloc0(fraction_bytes(venue));
-    venue->tally = tally_create(base.site, base.members);
-    venue->windows = g_new0(Window, base.site->sensors.count);
+    venue->tally = tally_create(venue->layout->site, base.members);
+    ARRAY_EACH (panel, &venue->layout->panels)
+        ARRAY_PUSH(&venue->devices, devices_create(panel));
+    venue->windows = g_new0(Window, venue->layout->sensor_count);
     venue->departure_sums_s = g_new0(float, venue->demand.gates.count);
     return &venue->sim;
 }
@@ -139,7 +144,10 @@ static Sim *fork_members(const Sim *sim, size_t members)
     fork->usual = g_memdup2(venue->usual, venue->layout->parameters.count * sizeof(float));
     fork->fractions = copy_rows(venue->fractions, sim->site->places.count, sim->members, members);
     fork->tally = tally_copy(venue->tally, members);
-    fork->windows = g_memdup2(venue->windows, sim->site->sensors.count * sizeof(Window));
+    ARRAY_COPY(&fork->devices, &venue->devices);
+    ARRAY_EACH (devices, &fork->devices)
+        *devices = devices_copy(devices);
+    fork->windows = g_memdup2(venue->windows, venue->layout->sensor_count * sizeof(Window));
     fork->departure_sums_s =
         g_memdup2(venue->departure_sums_s, venue->demand.gates.count * sizeof(float));
     fork->counted_zones = (Indices){0};
@@ -175,8 +183,10 @@ static void venue_transfer(Sim *sim, Archive *archive)
     archive_bytes(archive, venue->parameters, parameter_bytes(venue));
     archive_bytes(archive, venue->usual, venue->layout->parameters.count * sizeof(float));
     archive_bytes(archive, venue->fractions, fraction_bytes(venue));
-    archive_bytes(archive, venue->windows, sim->site->sensors.count * sizeof(Window));
+    archive_bytes(archive, venue->windows, venue->layout->sensor_count * sizeof(Window));
     tally_transfer(venue->tally, archive);
+    for (size_t p = 0; p < venue->devices.count; p++)
+        devices_transfer(&venue->devices.items[p], &venue->layout->panels.items[p], archive);
     for (size_t member = 0; member < sim->members; member++)
         crowd_transfer(&venue->crowds[member], archive);
 }

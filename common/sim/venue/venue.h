@@ -8,6 +8,7 @@
 #include "sim/tally.h"
 #include "sim/venue/agenda.h"
 #include "sim/venue/crowd.h"
+#include "sim/venue/devices.h"
 #include "sim/venue/layout.h"
 
 /* The stretch of time that a sensor's row stands for in the present step. */
@@ -43,8 +44,9 @@ typedef struct {
     float *usual;      /* [parameter]: what each drifts back to */
     float *fractions;  /* [place][member]: what is left of an estimate after whole people */
     Tally *tally;
-    Window *windows;       /* [sensor] */
-    Indices counted_zones; /* of the head counts in the present step, whose blocks come last */
+    ARRAY(Devices) devices; /* [panel] */
+    Window *windows;        /* [sensor] */
+    Indices counted_zones;  /* of the head counts in the present step, whose blocks come last */
     Lesson lesson;
     float *departure_sums_s; /* [gate]: over the lesson */
 } Venue;
