@@ -1,6 +1,9 @@
+/* What can be tested without a browser. */
+/** @import {Zone} from "../types.js" */
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { addDays, Calendar, HOUR_S, parseTime } from "../console/lib/calendar.js";
+import { figuresOf } from "../console/data/figures.js";
+import { addDays, Calendar, HOUR_S, parseTime, utcText } from "../console/lib/calendar.js";
 import { count, duration, signed } from "../console/lib/format.js";
 import { levelOf, loadOf } from "../console/lib/load.js";
 
@@ -46,4 +49,26 @@ test("numbers and durations round without showing 60 minutes or minus zero", () 
   assert.deepEqual([59.4, 59.6, 3590, 5400].map(duration), ["59 s", "1 min", "1 h", "1 h 30 min"]);
   assert.deepEqual([-0.2, 1234.5, -3].map(signed), ["0", "+1,235", "−3"]);
   assert.deepEqual([null, NaN, 0].map(count), ["–", "–", "0"]);
+});
+
+test("an old forecast is shown by how far ahead it still is, unless a newer one has overtaken it", () => {
+  const spread = { mean: 1, p05: 0, p95: 2 };
+  const forecasts = [
+    [60, -5],
+    [600, 590],
+    [3600, 3000],
+    [7200, 2900],
+    [21600, 9000],
+  ].map(([horizon_s, timeS]) => ({
+    horizon_s,
+    time: utcText(timeS),
+    occupancy: spread,
+    zones: [],
+  }));
+  const occupancy = /** @type {Zone} */ (spread);
+  const [whole] = figuresOf({ time: utcText(0), occupancy, zones: [], forecasts });
+  assert.deepEqual(
+    whole.outlooks.map(({ leadS }) => leadS),
+    [600, 3000, 9000],
+  );
 });

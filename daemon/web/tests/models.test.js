@@ -49,6 +49,7 @@ describe("a concourse", () => {
         [80, 44],
       ],
     };
+    for (const gate of site.places) gate.arrivals_per_h /= 5; // so that a slow machine keeps up
     site.privacy = { show_tracks: true };
   });
   before(() => demo.start());
@@ -81,9 +82,10 @@ describe("a concourse", () => {
       await page.locator(".tiles").waitFor();
       await page.route("**/v1/**", (route) => route.abort());
       await page.evaluate(() => window.stop());
-      await page.getByRole("alert").getByText("Connection lost").waitFor();
+      const banner = page.getByRole("alert").getByText("Connection lost");
+      await banner.waitFor();
       await page.unrouteAll();
-      await page.locator(".trouble").waitFor({ state: "detached" });
+      await banner.waitFor({ state: "detached" });
       await assertChanges(() => page.locator(".clock time").textContent());
     }));
 

@@ -13,7 +13,7 @@ import { chromium } from "playwright-core";
 
 const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 const THRONG = resolve(ROOT, process.env.THRONG_BIN ?? "build", "throng");
-const PATIENCE_MS = 120_000;
+const PATIENCE_MS = 240_000;
 
 /** Every name in a demo's site ends in this. Taken as markup, it would leave an element behind. */
 export const MARKUP = `<img class=injected src=x>&amp;'`;

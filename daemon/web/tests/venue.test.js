@@ -1,6 +1,6 @@
 /* Every view and every action, on the castle park with its clock stopped at noon. */
 /** @import {Page} from "playwright-core" */
-/** @import {Alert, Sensor, Zone} from "../types.js" */
+/** @import {Alert, Forecast, Sensor, Zone} from "../types.js" */
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, before, describe, it } from "node:test";
@@ -54,7 +54,13 @@ describe("the console of a venue", () => {
 
   before(async () => {
     await demo.start();
-    await eventually(async () => assert.equal((await demo.get("v1/state")).time, NOON));
+    await eventually(async () => {
+      const { forecasts } = await demo.get("v1/forecast");
+      assert.equal(
+        forecasts.find((/** @type {Forecast} */ one) => one.horizon_s === 1800).time,
+        "2026-06-13T11:30:00Z",
+      );
+    });
   });
   after(() => demo.close());
 
@@ -113,10 +119,11 @@ describe("the console of a venue", () => {
         ),
       );
       assert.ok(await pictureOf(page, ".chart canvas"));
-      await page.locator(".ground .segments button").last().click();
-      await page.getByRole("heading", { name: "Forecast for" }).waitFor();
+      await press(page, "+30 min");
+      await page.getByRole("heading", { name: "Forecast for 12:30" }).waitFor();
       await eventually(async () => {
-        const { zones } = (await demo.get("v1/state")).forecasts.at(-1);
+        const { forecasts } = await demo.get("v1/state");
+        const { zones } = forecasts.find((/** @type {Forecast} */ one) => one.horizon_s === 1800);
         const { mean } = zones.find((/** @type {Zone} */ { id }) => id === "meadow");
         assert.equal(
           await page.locator(".label", { hasText: "Meadow" }).locator("b").textContent(),

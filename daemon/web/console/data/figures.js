@@ -42,7 +42,11 @@ export function figuresOf(state) {
       forecast.occupancy,
     ),
   }));
-  const ahead = forecasts.filter(({ leadS }) => leadS > 0).sort((a, b) => a.timeS - b.timeS);
+  // Long horizons are refreshed seldom, so a shorter and newer forecast may have overtaken one.
+  const ahead = forecasts.filter(
+    ({ leadS, timeS }, index) =>
+      leadS > 0 && forecasts.slice(0, index).every((shorter) => shorter.timeS < timeS),
+  );
   return [{ ...state.occupancy, id: WHOLE_SITE, name: "Whole site" }, ...state.zones].map(
     (zone) => ({
       ...zone,

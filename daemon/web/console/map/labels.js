@@ -1,12 +1,13 @@
 /* Labels on the map, kept from covering one another. */
 /** @import {Feature} from "../../types.js" */
 /** @import {Child} from "../lib/dom.js" */
-import { h } from "../lib/dom.js";
+import { h, remPx } from "../lib/dom.js";
 import { nameOf, Pins, pointsOf } from "./overlay.js";
 
 export const MOST_LABELS = 60;
 
 const LAST_RANK = 1e6;
+const NAME_ROOM_REM = 6; // the side of the square of map that one name needs
 const CORNERS = ["top right", "bottom right", "top left", "bottom left"];
 
 /**
@@ -48,7 +49,9 @@ export class PointNames {
   show(wanted) {
     const view = this.#map.getBounds();
     const inView = this.#points.filter(({ at }) => view.contains(at));
-    const named = wanted && inView.length <= MOST_LABELS ? inView : [];
+    const { x, y } = this.#map.getSize();
+    const room = Math.min((x * y) / (NAME_ROOM_REM * remPx()) ** 2, MOST_LABELS);
+    const named = wanted && inView.length <= room ? inView : [];
     this.#pins.show(
       named.map(({ key, at, name }) => ({
         key,

@@ -168,7 +168,7 @@ export class DayChart {
     const estimated = storedPoints(rows, (row) => row.evidence !== "stale");
     const stale = storedPoints(rows, (row) => row.evidence === "stale");
     const ahead = (present?.outlooks ?? [])
-      .filter(({ leadS }) => leadS <= LONGEST_FAN_S)
+      .filter(({ horizonS }) => horizonS <= LONGEST_FAN_S)
       .map((outlook) => pointOf(outlook.timeS, outlook));
     if (present && ahead.length) ahead.unshift(pointOf(nowS(), present));
     const series = [
