@@ -15,9 +15,17 @@ $(OUT)/$(1)-tests: $(OUT)/objects/tests/$(1)/main.o $(TEST_SUPPORT) \
 endef
 $(foreach kind,$(TEST_KINDS),$(eval $(call test_program,$(kind))))
 
+# Debian 12 has promtool only in a package that starts a server, so it is unpacked, not installed.
+build/tools/promtool:
+	@mkdir -p $(@D) && cd $(@D) && \
+		{ apt-get download -qq promtool 2>/dev/null || apt-get download -qq prometheus; } && \
+		dpkg-deb --fsys-tarfile prom*.deb | tar -x --strip-components=3 ./usr/bin/promtool && \
+		rm prom*.deb
+$(OUT)/system-tests: | $(if $(shell command -v promtool),,build/tools/promtool)
+
 # GLib's own allocator would hide leaks from ASan.
 TEST_ENVIRONMENT = THRONG_BIN=$(OUT) G_SLICE=always-malloc G_DEBUG=fatal-criticals \
-	$(if $(SUITE),CK_RUN_SUITE=$(SUITE))
+	PATH="$$PATH:$(CURDIR)/build/tools" $(if $(SUITE),CK_RUN_SUITE=$(SUITE))
 
 .PHONY: run-tests run-unit-tests run-system-tests
 run-tests: run-unit-tests run-system-tests

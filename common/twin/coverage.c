@@ -29,7 +29,8 @@ static void cover_sensors(Coverage *coverage, const Site *site, const uint32_t *
         for (uint32_t other = 0; other < s; other++) {
             if (at_same_spot(&sensors[s], &sensors[other]))
                 own->spot = coverage->sensors[other].spot;
-            else if (coverage->sensors[other].part == own->part)
+            else if (coverage->sensors[other].part == own->part &&
+                     sensors[s].kind != SENSOR_POSITION && sensors[other].kind != SENSOR_POSITION)
                 own->has_witnesses = coverage->sensors[other].has_witnesses = true;
         }
     }

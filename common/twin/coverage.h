@@ -12,7 +12,7 @@ typedef struct {
 typedef struct {
     uint32_t part;      /* sensors in one connected part of the site see the same people */
     uint32_t spot;      /* shared by the two directions of one counter */
-    bool has_witnesses; /* whether its part has a sensor at another spot */
+    bool has_witnesses; /* whether its part has a counting sensor at another spot */
 } SensorCoverage;
 
 typedef struct {

@@ -98,6 +98,10 @@ START_TEST(more_may_leave_than_ever_came_in)
     ck_assert_double_le(median(rig), 1);
     pass(rig, 5, 0);
     ck_assert_near(median(rig), 5, 1.5);
+
+    g_auto(Estimate) estimate = {0};
+    twin_estimate(rig->twin, DETAIL_INNER, &estimate);
+    ck_assert_near(estimate_find(&estimate, SUBJECT_SITE, "site", "unexplained_exits")->mean, 4, 2);
 }
 
 START_TEST(those_who_come_by_one_door_may_leave_by_another)

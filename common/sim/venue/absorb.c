@@ -1,6 +1,7 @@
 /* Takes a filter's corrected blocks back into a venue's members. */
 #include <math.h>
 
+#include "base/stats.h"
 #include "sim/venue/reconcile.h"
 #include "sim/venue/venue.h"
 
@@ -125,6 +126,8 @@ void venue_absorb(Sim *sim, const Blocks *blocks)
             absorb_counter(venue, blocks, s, corrections + s * sim->members);
 
     venue_book_flows(venue, blocks, 1);
+    venue->unexplained_exits +=
+        fmax(-stats_moments(blocks_row(blocks, ROW_TOTAL), sim->members).mean, 0);
     float dwell_factor = 1;
     Absorption absorption = {
         venue, blocks, venue_shared_conditions(venue, sim->time_s, sim->time_s, &dwell_factor),

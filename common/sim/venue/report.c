@@ -99,6 +99,8 @@ void venue_report(const Sim *sim, Detail detail, Estimate *estimate)
     report_zones(venue, values, estimate);
     report_sensors(venue, detail, values, estimate);
     if (detail & DETAIL_INNER) {
+        estimate_add(estimate, SUBJECT_SITE, 0, "site", "unexplained_exits",
+                     &(float){(float)venue->unexplained_exits}, 1);
         report_places(venue, values, estimate);
         report_paths(venue, estimate);
         measures_of_queues(venue, (MeasureSink){add_row, &(Rows){estimate, sim->members}});

@@ -174,6 +174,7 @@ static void venue_transfer(Sim *sim, Archive *archive)
     archive_expect(archive, venue->ways->habits.situations.count);
     ARCHIVE_VALUE(archive, venue->random);
     ARCHIVE_VALUE(archive, venue->epoch_s);
+    ARCHIVE_VALUE(archive, venue->unexplained_exits);
     ARCHIVE_VALUE(archive, venue->lesson);
     ARCHIVE_VALUE(archive, venue->demand.sized);
     ARCHIVE_VALUE(archive, venue->demand.experience_days);

@@ -44,9 +44,10 @@ typedef struct {
     float *usual;      /* [parameter]: what each drifts back to */
     float *fractions;  /* [place][member]: what is left of an estimate after whole people */
     Tally *tally;
-    ARRAY(Devices) devices; /* [panel] */
-    Window *windows;        /* [sensor] */
-    Indices counted_zones;  /* of the head counts in the present step, whose blocks come last */
+    ARRAY(Devices) devices;   /* [panel] */
+    Window *windows;          /* [sensor] */
+    Indices counted_zones;    /* of the head counts in the present step, whose blocks come last */
+    double unexplained_exits; /* since the start: counted out when the books held nobody */
     Lesson lesson;
     float *departure_sums_s; /* [gate]: over the lesson */
 } Venue;
