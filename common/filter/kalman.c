@@ -13,7 +13,10 @@
 #define HALF_BELIEVED_ERRORS 6.0F
 
 /* Chance correlations between slow quantities last too, so one of this many errors is halved. */
-#define HALVED_ERRORS 1.7F
+#define HALVED_ERRORS 2.7F
+
+/* Of the chance error that looks new at each step, only this share is: the rest is real change. */
+#define AVERAGED_AWAY 0.7F
 
 /* A correlation that has really changed counts as no more than this in judging chance. */
 #define MOST_COUNTED_ERRORS 3.0F
@@ -80,7 +83,7 @@ static Recall begin_recall(SeriesMemory *memory, size_t members)
 {
     float chance = 1 / (float)members;
     float fresh = memory ? memory->freshness : 0;
-    float lasting = 1 - fresh + fresh / MEMORY_STEPS;
+    float lasting = 1 - AVERAGED_AWAY * fresh;
     return (Recall){memory, chance, HALVED_ERRORS * HALVED_ERRORS * lasting * chance, 0, 0};
 }
 

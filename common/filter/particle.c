@@ -15,7 +15,7 @@
 #define MEMBERS_PER_COVARIANCE 4.0
 
 /* Readings of a series come by the thousand, and each resampling costs diversity that they need. */
-#define KEPT_SHARE_IN_SERIES 0.98
+#define KEPT_SHARE_IN_SERIES 0.99
 
 /* The kernel's width, in the block's own standard deviations. */
 #define KERNEL_WIDTH 0.4
