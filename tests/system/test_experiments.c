@@ -152,7 +152,7 @@ START_TEST(data_and_a_filter_each_lower_the_error_and_noise_raises_it)
 {
     g_auto(Outcome) table =
         test_throng("experiment %s " TRIAL
-                    " --runs 10 --sensors 0%%,gates+be* --filters enkf,none --noise 1,30",
+                    " --runs 40 --sensors 0%%,gates+be* --filters enkf,none --noise 1,30",
                     museum());
     double best = figure(&table, "zones,1,gates+be*,enkf,48", "mae");
     ck_assert_double_lt(best, figure(&table, "zones,1,0%,enkf", "mae"));

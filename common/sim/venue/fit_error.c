@@ -74,7 +74,7 @@ void fit_model_error(VenueFit *fit, const Yield *yield)
         habits->group_appeal.sd /= 2;
         habits->place_appeal.sd /= 2;
     }
-    habits->group_dwell = (Drift){(float)CLAMP(unrest, journeys ? 0.2 : 0.45, 0.5), time_s};
+    habits->group_dwell = (Drift){(float)CLAMP(unrest, journeys ? 0.25 : 0.45, 0.5), time_s};
     habits->site_dwell = (Drift){journeys ? 0.1F : 0.2F, time_s};
     habits->leaving = (Drift){journeys ? 0.15F : 0.3F, time_s};
 }

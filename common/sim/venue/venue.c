@@ -13,6 +13,7 @@
 enum {
     FEWEST_MEMBERS = 128,
     MOST_MEMBERS = 512,
+    SMALL_CROWD = 250,
     AGENT_BUDGET = 6000000,
     FORECAST_AGENT_BUDGET = 400000
 };
@@ -83,6 +84,13 @@ static size_t members_within(const Venue *venue, double budget, size_t most)
     return members;
 }
 
+static size_t members_to_suit(const Venue *venue)
+{
+    /* Counts of a few people say little each, so a crowd that is known to be small needs more. */
+    bool small = venue->demand.sized && venue->layout->busy_people <= SMALL_CROWD;
+    return members_within(venue, AGENT_BUDGET, small ? 2 * MOST_MEMBERS : MOST_MEMBERS);
+}
+
 static Sim *venue_create(Sim base, const Model *model, Error *error)
 {
     Venue *venue = g_new0(Venue, 1);
@@ -92,7 +100,7 @@ static Sim *venue_create(Sim base, const Model *model, Error *error)
         return NULL;
     }
     if (base.members == 0)
-        venue->sim.members = base.members = members_within(venue, AGENT_BUDGET, MOST_MEMBERS);
+        venue->sim.members = base.members = members_to_suit(venue);
     venue->random = random_stream(base.seed, PARAMETER_STREAM);
     venue->crowds = g_new(Crowd, base.members);
     for (size_t member = 0; member < base.members; member++)
