@@ -12,6 +12,7 @@ typedef struct {
     double edges_s[MAX_STRETCHES + 1]; /* stretch i runs from edge i to edge i + 1 */
     size_t slots[MAX_STRETCHES];       /* where each one's values are; the rest are free */
     double mark_s;
+    double round_s; /* the newest edge at a whole number of intervals since 1970 */
 } Timeline;
 
 struct Tally {
@@ -83,6 +84,7 @@ void tally_transfer(Tally *tally, Archive *archive)
         ARCHIVE_VALUE(archive, line->count);
         ARCHIVE_VALUE(archive, line->edges_s);
         ARCHIVE_VALUE(archive, line->mark_s);
+        ARCHIVE_VALUE(archive, line->round_s);
         archive->failed |= line->count > MAX_STRETCHES;
         for (size_t stretch = 0; stretch < line->count && !archive->failed; stretch++)
             archive_bytes(archive, values_of(tally, sensor, stretch),
@@ -102,7 +104,7 @@ static bool spans(const Timeline *line, size_t first_edge, size_t last_edge, dou
            time_s < line->edges_s[last_edge] - SAME_TIME_S;
 }
 
-/* Joins the two neighbours that are shortest for their age, but none across the mark or two times.
+/* Joins the two neighbours that are shortest for their age, but none across a time that is kept.
  */
 static void make_room(Tally *tally, uint32_t sensor, double from_s, double to_s)
 {
@@ -113,6 +115,7 @@ static void make_room(Tally *tally, uint32_t sensor, double from_s, double to_s)
         double age_s = line->edges_s[line->count] - line->edges_s[edge];
         double cost = (line->edges_s[edge + 1] - line->edges_s[edge - 1]) / age_s;
         if (cost < least && !spans(line, edge - 1, edge + 1, line->mark_s) &&
+            !spans(line, edge - 1, edge + 1, line->round_s) &&
             !spans(line, edge - 1, edge + 1, from_s) && !spans(line, edge - 1, edge + 1, to_s)) {
             least = cost;
             best = edge;
@@ -162,7 +165,11 @@ void tally_record(Tally *tally, uint32_t sensor, double from_s, double to_s, con
     }
     forget_before(line, to_s - fmax(TALLY_REACH_S, REACH_INTERVALS * interval_s));
 
-    bool extends = line->count && fabs(line->mark_s - from_s) > SAME_TIME_S &&
+    /* Most sensors report on the round, and so do simulated ones, whose readings must add up. */
+    bool on_the_round = fabs(remainder(from_s, interval_s)) < SAME_TIME_S;
+    if (on_the_round)
+        line->round_s = from_s;
+    bool extends = line->count && !on_the_round && fabs(line->mark_s - from_s) > SAME_TIME_S &&
                    to_s - line->edges_s[line->count - 1] <= interval_s / STRETCHES_PER_INTERVAL;
     if (extends) {
         add_scaled(values_of(tally, sensor, line->count - 1), changes, 1, tally->members);

@@ -142,8 +142,34 @@ START_TEST(a_tally_starts_afresh_after_a_gap)
 }
 END_TEST
 
+START_TEST(round_intervals_are_exact_with_no_mark_however_bunched_the_flow)
+{
+    g_autoptr(Site) site = test_site("{'id': 's', 'places': [{'id': 'a'}], 'sensors': [{'id': 'f', "
+                                     "'kind': 'footfall', 'place': 'a', 'interval_s': 3600}]}");
+    Tally *tally = tally_create(site, 1);
+    Random random = random_stream(9, (uint64_t)_i);
+    const double steps_s[] = {1, 60, 400};
+    double step_s = steps_s[_i];
+    float passed = 0;
+    for (int step = 1; step * step_s <= 6 * HOUR_S; step++) {
+        double to_s = step * step_s;
+        float change = fmod(to_s, HOUR_S) < 900 ? (float)random_below(&random, 50) : 0;
+        tally_record(tally, 0, to_s - step_s, to_s, &change);
+        passed += change;
+        if (fmod(to_s, HOUR_S) == 0) {
+            float sum = 0;
+            ck_assert(tally_sum(tally, 0, to_s - HOUR_S, to_s, &sum));
+            ck_assert_near(sum, passed, 0);
+            passed = 0;
+        }
+    }
+    tally_free(tally);
+}
+
 TEST_SUITE(tally, tests)
 {
+    tcase_add_loop_test(tests, round_intervals_are_exact_with_no_mark_however_bunched_the_flow, 0,
+                        3);
     tcase_add_loop_test(tests, a_tally_is_exact_from_its_mark_however_late_the_reading, 0, 4);
     tcase_add_loop_test(tests, any_window_of_a_tally_adds_up_and_takes_its_correction, 0, 2);
     tcase_add_test(tests, a_tally_starts_afresh_after_a_gap);
