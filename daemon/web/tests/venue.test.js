@@ -170,7 +170,7 @@ describe("the console of a venue", () => {
         .getByLabel("What", { exact: false })
         .and(page.locator("select"))
         .selectOption("A crowd arrives");
-      await page.getByRole("spinbutton").fill("900");
+      await page.getByRole("spinbutton", { name: "People" }).fill("900");
       await press(page, "Add this change");
       await page.getByLabel("How far to run").selectOption("For 30 min");
       await press(page, "Run from now");
@@ -180,6 +180,25 @@ describe("the console of a venue", () => {
       await eventually(async () => assert.ok(await pictureOf(page, ".chart canvas")));
       await page.getByRole("button", { name: "Remove" }).click();
       await site.waitFor({ state: "detached" });
+    }));
+
+  it("leaves the focus where it is through live updates", () =>
+    visitAsOperator(async (page) => {
+      for (const [tab, control] of [
+        ["Live", 'input[type="range"]'],
+        ["Live", ".leaflet-container"],
+        ["What if", ".picker select"],
+      ]) {
+        await openTab(page, tab);
+        const element = page.locator(control).first();
+        await element.focus();
+        await element.evaluate(async () => {
+          const path = new URL("console/lib/redraw.js", document.baseURI).href;
+          (await import(path)).redraw();
+          await new Promise((resolve) => setTimeout(resolve, 100));
+        });
+        assert.ok(await element.evaluate((node) => node === document.activeElement), control);
+      }
     }));
 
   it("makes a scenario that the daemon accepts from every kind of change", () =>

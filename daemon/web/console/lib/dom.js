@@ -13,6 +13,31 @@ const HANDLERS = ["onclick", "oninput", "onchange", "onsubmit", "onkeydown"];
 /** @type {WeakSet<Node>} */
 const kept = new WeakSet();
 
+/** @type {WeakMap<Node, Node>} */
+const standsFor = new WeakMap();
+
+/**
+ * Putting a kept element into a fresh tree would take it off the page, and the focus with it, so
+ * a comment holds its place until the tree is patched in.
+ * @param {Node} node
+ */
+function standIn(node) {
+  if (!kept.has(node) || !node.isConnected) return node;
+  const comment = new Comment();
+  standsFor.set(comment, node);
+  return comment;
+}
+
+/** @param {Node} tree */
+function withKeptInPlace(tree) {
+  for (const child of [...tree.childNodes]) {
+    const element = standsFor.get(child);
+    if (element) child.replaceWith(element);
+    else if (!kept.has(child)) withKeptInPlace(child);
+  }
+  return tree;
+}
+
 /** @param {Child[]} children */
 function nodesOf(children) {
   return children
@@ -43,7 +68,7 @@ function fill(element, properties, children) {
     else if (name.startsWith("aria-") && value === false) setAttribute(element, name, "false");
     else if (value || value === 0 || value === "") setAttribute(element, name, String(value));
   }
-  element.append(...nodesOf(children));
+  element.append(...nodesOf(children).map(standIn));
   return element;
 }
 
@@ -111,9 +136,11 @@ export function patch(parent, ...children) {
     const kind = kindOf(node);
     if (!spare.get(kind)?.push(node)) spare.set(kind, [node]);
   }
-  const nodes = nodesOf(children).map((fresh) => {
+  const nodes = nodesOf(children).map((given) => {
+    const fresh = standsFor.get(given) ?? given;
     const old = spare.get(kindOf(fresh))?.shift();
-    if (!old || old === fresh) return fresh;
+    if (kept.has(fresh)) return fresh;
+    if (!old || old === fresh) return withKeptInPlace(fresh);
     if (old instanceof Element)
       patchElement(/** @type {HTMLElement} */ (old), /** @type {HTMLElement} */ (fresh));
     else if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
