@@ -1,6 +1,7 @@
 #include "daemon/broker.h"
 
 #include <errno.h>
+#include <semaphore.h>
 #include <sodium.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,6 +17,7 @@ struct Broker {
     int port;
     bool tls;
     char *username, *password, *ca_file, *cert_file, *key_file;
+    sem_t *tls_turn;
 };
 
 const GOptionEntry *broker_option_entries(BrokerOptions *options)
@@ -88,7 +90,9 @@ Broker *broker_create(const BrokerOptions *options, Error *error)
     *broker = (Broker){.username = g_strdup(options->username),
                        .ca_file = g_strdup(options->ca_file),
                        .cert_file = g_strdup(options->cert_file),
-                       .key_file = g_strdup(options->key_file)};
+                       .key_file = g_strdup(options->key_file),
+                       .tls_turn = g_new(sem_t, 1)};
+    sem_init(broker->tls_turn, 0, 1);
     mosquitto_lib_init();
     bool sound =
         read_url(broker, options->url, error) &&
@@ -111,6 +115,8 @@ void broker_free(Broker *broker)
                      broker->ca_file, broker->cert_file, broker->key_file};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
+    sem_destroy(broker->tls_turn);
+    g_free(broker->tls_turn);
     g_free(broker);
     mosquitto_lib_cleanup();
 }
@@ -147,10 +153,19 @@ struct mosquitto *broker_new_client(const Broker *broker, const char *client_id,
     return client;
 }
 
+/*
+ * libmosquitto sets up its TLS globals, with no lock, inside the first connect. Two at once leak,
+ * and can lose the index by which a handshake finds its client. So they take turns, on a semaphore
+ * because a signal must be able to end the wait.
+ */
 bool broker_connect(const Broker *broker, struct mosquitto *client,
                     const mosquitto_property *properties, Error *error)
 {
+    if (broker->tls && sem_wait(broker->tls_turn) != 0)
+        return error_set(error, "%s", g_strerror(errno));
     int result = mosquitto_connect_bind_v5(client, broker->host, broker->port, KEEPALIVE_S, NULL,
                                            properties);
+    if (broker->tls)
+        sem_post(broker->tls_turn);
     return result == MOSQ_ERR_SUCCESS || error_set(error, "%s", mosquitto_strerror(result));
 }
