@@ -3,34 +3,141 @@
 #include <math.h>
 
 #include "base/heap.h"
+#include "base/vector.h"
 
 _Static_assert(2 * (SITE_MAX_PATHS + SITE_MAX_PLACES / 2) < ROUTE_NONE, "a leg fits 16 bits");
 
-/* Dijkstra's search, backwards from the destination. */
-static void find_routes_to(Routes *routes, const Indices *legs_into, uint32_t destination,
-                           Heap *frontier)
+/*
+ * Dijkstra's search runs backwards from several destinations at once, one in each lane of a vector.
+ * A place is visited again whenever a lane improves, which is seldom if the destinations are close.
+ */
+enum { LANES = 16 };
+
+typedef struct {
+    float travel_s[LANES];
+    uint32_t first_leg[LANES];
+} Label;
+
+typedef struct {
+    Routes *routes;
+    Indices *legs_into; /* [place]: those that are open */
+    bool *taken;        /* [place]: whether it has been a destination */
+    Indices destinations;
+    Label *labels;   /* [place] */
+    float *queued_s; /* [place]: its least key in the frontier, or INFINITY */
+    Heap frontier;
+} Search;
+
+/* Takes `first`, and then what else is left nearest to it by the number of legs. */
+static void take_destinations(Search *search, uint32_t first)
 {
-    float *travel_s = routes->travel_s + destination * routes->place_count;
-    uint16_t *first_leg = routes->first_leg + destination * routes->place_count;
-    for (size_t place = 0; place < routes->place_count; place++) {
-        travel_s[place] = place == destination ? 0 : INFINITY;
-        first_leg[place] = ROUTE_NONE;
-    }
-    heap_push(frontier, (HeapItem){0, destination});
-    while (frontier->count) {
-        HeapItem here = heap_pop(frontier);
-        if (here.key > travel_s[here.index])
-            continue;
-        ARRAY_EACH (index, &legs_into[here.index]) {
-            const Leg *leg = &routes->legs[*index];
-            float via_s = here.key + leg->ride_s + leg->walk_m / (float)WALKING_SPEED_M_PER_S;
-            if (via_s < travel_s[leg->from]) {
-                travel_s[leg->from] = via_s;
-                first_leg[leg->from] = (uint16_t)*index;
-                heap_push(frontier, (HeapItem){via_s, leg->from});
-            }
+    g_autofree bool *met = g_new0(bool, search->routes->place_count);
+    g_autofree uint32_t *queue = g_new(uint32_t, search->routes->place_count);
+    met[queue[0] = first] = true;
+    search->destinations.count = 0;
+    for (size_t next = 0, end = 1; next < end && search->destinations.count < LANES; next++) {
+        uint32_t place = queue[next];
+        if (!search->taken[place])
+            ARRAY_PUSH(&search->destinations, place);
+        search->taken[place] = true;
+        ARRAY_EACH (index, &search->legs_into[place]) {
+            uint32_t from = search->routes->legs[*index].from;
+            if (!met[from])
+                met[queue[end++] = from] = true;
         }
     }
+}
+
+static inline void enqueue(Search *search, uint32_t place, float travel_s)
+{
+    if (travel_s < search->queued_s[place]) {
+        search->queued_s[place] = travel_s;
+        heap_push(&search->frontier, (HeapItem){travel_s, place});
+    }
+}
+
+static void start_search(Search *search)
+{
+    Label unreached;
+    for (size_t lane = 0; lane < LANES; lane++) {
+        unreached.travel_s[lane] = INFINITY;
+        unreached.first_leg[lane] = ROUTE_NONE;
+    }
+    for (size_t place = 0; place < search->routes->place_count; place++) {
+        search->labels[place] = unreached;
+        search->queued_s[place] = INFINITY;
+    }
+    for (size_t lane = 0; lane < search->destinations.count; lane++) {
+        search->labels[search->destinations.items[lane]].travel_s[lane] = 0;
+        enqueue(search, search->destinations.items[lane], 0);
+    }
+}
+
+/* Returns the least of the times that the leg improved, or INFINITY. */
+static inline float try_leg(const Leg *leg, uint32_t index, const Label *end, Label *start)
+{
+    float leg_s = leg->ride_s + leg->walk_m / (float)WALKING_SPEED_M_PER_S, least_s = INFINITY;
+#pragma omp simd reduction(min : least_s)
+    for (size_t lane = 0; lane < LANES; lane++) {
+        float via_s = end->travel_s[lane] + leg_s;
+        bool quicker = via_s < start->travel_s[lane];
+        start->first_leg[lane] = quicker ? index : start->first_leg[lane];
+        start->travel_s[lane] = quicker ? via_s : start->travel_s[lane];
+        least_s = MIN(least_s, quicker ? via_s : INFINITY);
+    }
+    return least_s;
+}
+
+VECTORISED static void run_search(Search *search)
+{
+    while (search->frontier.count) {
+        HeapItem here = heap_pop(&search->frontier);
+        if (here.key != search->queued_s[here.index])
+            continue;
+        search->queued_s[here.index] = INFINITY;
+        ARRAY_EACH (index, &search->legs_into[here.index]) {
+            const Leg *leg = &search->routes->legs[*index];
+            enqueue(search, leg->from,
+                    try_leg(leg, *index, &search->labels[here.index], &search->labels[leg->from]));
+        }
+    }
+}
+
+static void keep_labels(const Search *search)
+{
+    Routes *routes = search->routes;
+    for (size_t lane = 0; lane < search->destinations.count; lane++) {
+        size_t row = search->destinations.items[lane] * routes->place_count;
+        for (size_t from = 0; from < routes->place_count; from++) {
+            routes->travel_s[row + from] = search->labels[from].travel_s[lane];
+            routes->first_leg[row + from] = (uint16_t)search->labels[from].first_leg[lane];
+        }
+    }
+}
+
+static void find_routes(Routes *routes)
+{
+    size_t places = routes->place_count;
+    g_autofree Indices *legs_into = g_new0(Indices, places);
+    for (uint32_t leg = 0; leg < routes->leg_count; leg++)
+        if (routes->legs[leg].open)
+            ARRAY_PUSH(&legs_into[routes->legs[leg].to], leg);
+    g_autofree bool *taken = g_new0(bool, places);
+    g_autofree Label *labels = g_new(Label, places);
+    g_autofree float *queued_s = g_new(float, places);
+    Search search = {routes, legs_into, taken, .labels = labels, .queued_s = queued_s};
+    for (uint32_t place = 0; place < places; place++) {
+        if (taken[place])
+            continue;
+        take_destinations(&search, place);
+        start_search(&search);
+        run_search(&search);
+        keep_labels(&search);
+    }
+    ARRAY_CLEAR(&search.destinations);
+    ARRAY_CLEAR(&search.frontier);
+    for (size_t place = 0; place < places; place++)
+        ARRAY_CLEAR(&legs_into[place]);
 }
 
 static void add_legs(Routes *routes, const Path *path, double speed_factor)
@@ -55,18 +162,7 @@ Routes *routes_create(const Site *site, const double *speed_factors)
     routes->travel_s = g_new(float, places *places);
     for (size_t path = 0; path < site->paths.count; path++)
         add_legs(routes, &site->paths.items[path], speed_factors ? speed_factors[path] : 1);
-
-    g_autofree Indices *legs_into = g_new0(Indices, places);
-    for (uint32_t leg = 0; leg < routes->leg_count; leg++)
-        if (routes->legs[leg].open)
-            ARRAY_PUSH(&legs_into[routes->legs[leg].to], leg);
-    Heap frontier = {0};
-    for (uint32_t place = 0; place < places; place++)
-        find_routes_to(routes, legs_into, place, &frontier);
-
-    ARRAY_CLEAR(&frontier);
-    for (size_t place = 0; place < places; place++)
-        ARRAY_CLEAR(&legs_into[place]);
+    find_routes(routes);
     return routes;
 }
 
