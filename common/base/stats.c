@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/vector.h"
 
 VECTORISED Moments stats_moments(const float *values, size_t count)
@@ -20,6 +21,11 @@ VECTORISED Moments stats_moments(const float *values, size_t count)
     for (size_t i = 0; i < count; i++)
         squares += (values[i] - mean) * (values[i] - mean);
     return (Moments){mean, count > 1 ? squares / (double)(count - 1) : 0};
+}
+
+int stats_compare_doubles(const void *a, const void *b)
+{
+    return COMPARE(*(const double *)a, *(const double *)b);
 }
 
 /* One byte of an unsigned number that sorts as the float does. */

@@ -9,6 +9,9 @@ typedef struct {
 
 Moments stats_moments(const float *values, size_t count);
 
+/* For ARRAY_SORT: ascending. */
+int stats_compare_doubles(const void *a, const void *b);
+
 /* Ascending. The values must not be NaN. */
 void stats_sort(float *values, size_t count);
 
