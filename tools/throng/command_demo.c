@@ -38,7 +38,7 @@ static char *find_site(const char *name, Error *error)
 {
     if (g_file_test(name, G_FILE_TEST_IS_REGULAR))
         return g_strdup(name);
-    g_autofree char *folder = stage_program_folder();
+    g_autofree char *folder = child_program_folder();
     for (const char *const *examples = JSON_KEYS("../share/throng", "../config", "../../config");
          *examples; examples++) {
         g_autofree char *path =
@@ -113,7 +113,7 @@ static bool demonstrate(const Site *site, const char *site_path, Show show, Erro
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGHUP, &action, NULL);
     g_auto(Stage) stage = {0};
-    return stage_open(&stage, (StageOptions){site_path, model_path, show.port}, error) &&
+    return stage_open(&stage, (StageOptions){site_path, model_path, .http_port = show.port}, error) &&
            perform(&stage, site, truth, show, error);
 }
 

@@ -1,75 +1,57 @@
 #include "tools/throng/stage.h"
 
-#include <arpa/inet.h>
 #include <curl/curl.h>
 #include <glib/gstdio.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 
 #include "base/file.h"
 #include "daemon/api/tokens.h"
+#include "daemon/clock.h"
 
-enum { READY_WITHIN_MS = 120000, LOOK_EVERY_MS = 20 };
+enum { READY_WITHIN_S = 120, ANSWER_WITHIN_S = 60, LOOK_EVERY_MS = 2 };
 
-char *stage_program_folder(void)
+char *stage_get(const char *url, const char *path)
 {
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    return g_path_get_dirname(program ? program : ".");
+    g_autofree char *whole = g_strconcat("http", strstr(url, "://"), path, NULL);
+    g_autofree char *body = NULL;
+    size_t size = 0;
+    FILE *output = open_memstream(&body, &size);
+    CURL *request = curl_easy_init();
+    curl_easy_setopt(request, CURLOPT_URL, whole);
+    curl_easy_setopt(request, CURLOPT_PROXY, "");
+    curl_easy_setopt(request, CURLOPT_CONNECT_ONLY, (long)!path);
+    curl_easy_setopt(request, CURLOPT_FAILONERROR, 1L);
+    curl_easy_setopt(request, CURLOPT_TIMEOUT, (long)ANSWER_WITHIN_S);
+    curl_easy_setopt(request, CURLOPT_WRITEDATA, output);
+    bool answered = curl_easy_perform(request) == CURLE_OK;
+    curl_easy_cleanup(request);
+    fclose(output);
+    return answered ? g_steal_pointer(&body) : NULL;
 }
 
-static struct sockaddr_in loopback(int port)
+bool stage_check(Stage *stage, Error *error)
 {
-    return (struct sockaddr_in){.sin_family = AF_INET,
-                                .sin_port = htons((uint16_t)port),
-                                .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    return (!child_has_ended(&stage->broker) || error_set(error, "mosquitto has ended")) &&
+           (!child_has_ended(&stage->daemon) || error_set(error, "throngd has ended"));
 }
 
-static int free_port(void)
+bool stage_await(Stage *stage, const char *url, const char *path, Error *error)
 {
-    struct sockaddr_in address = loopback(0);
-    socklen_t size = sizeof address;
-    int probe = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (probe < 0 || bind(probe, (struct sockaddr *)&address, size) != 0 ||
-        getsockname(probe, (struct sockaddr *)&address, &size) != 0)
-        g_error("no port on loopback is free");
-    close(probe);
-    return ntohs(address.sin_port);
-}
-
-/* In a group of its own, so that Ctrl-C reaches only us, and we stop them in order. */
-static void prepare_child(void *context)
-{
-    (void)context;
-    setpgid(0, 0);
-    signal(SIGTTOU, SIG_IGN);
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-}
-
-static bool spawn(const char *const *words, GPid *child, Error *error)
-{
-    g_autoptr(GError) failure = NULL;
-    return g_spawn_async(NULL, (char **)words, NULL, G_SPAWN_DO_NOT_REAP_CHILD, prepare_child, NULL,
-                         child, &failure) ||
-           error_set(error, "%s", failure->message);
-}
-
-/* Daemons are often in a folder that is not on an ordinary user's PATH. */
-static char *find_program(const char *name, const char *likely_folder)
-{
-    g_autofree char *likely = g_build_filename(likely_folder, name, NULL);
-    for (const char *const *path = (const char *const[]){likely, name, NULL}; *path; path++) {
-        char *found = g_find_program_in_path(*path);
-        if (found)
-            return found;
+    for (double until_s = steady_clock_s() + READY_WITHIN_S; steady_clock_s() < until_s;) {
+        g_usleep(LOOK_EVERY_MS * G_TIME_SPAN_MILLISECOND);
+        if (!stage_check(stage, error))
+            return false;
+        g_autofree char *answer = stage_get(url, path);
+        if (answer)
+            return true;
     }
-    return g_build_filename("/usr/sbin", name, NULL);
+    return error_set(error, "%s did not become ready", url);
 }
 
 static bool start_broker(Stage *stage, Error *error)
 {
-    int port = free_port();
+    int port = child_free_port();
     stage->broker_url = g_strdup_printf("mqtt://127.0.0.1:%d", port);
     /* Changing to another user, as it does when root, would cancel its dying with us. */
     g_autofree char *settings = g_strdup_printf("listener %d 127.0.0.1\nallow_anonymous true\n"
@@ -77,99 +59,53 @@ static bool start_broker(Stage *stage, Error *error)
                                                 "log_type error\nuser %s\n",
                                                 port, g_get_user_name());
     g_autofree char *path = g_build_filename(stage->folder, "mosquitto.conf", NULL);
-    g_autofree char *program = find_program("mosquitto", "/usr/sbin");
-    if (!g_file_test(program, G_FILE_TEST_IS_EXECUTABLE))
-        return error_set(error, "the demo needs Mosquitto: sudo apt-get install mosquitto");
+    const char *const words[] = {"mosquitto", "-c", path, NULL};
     return file_write(path, settings, strlen(settings), error) &&
-           spawn((const char *const[]){program, "-c", path, NULL}, &stage->broker, error);
+           (child_start(&stage->broker, words, false, error) ||
+            error_prefix(error, "the demo needs Mosquitto (sudo apt-get install mosquitto)")) &&
+           stage_await(stage, stage->broker_url, NULL, error);
 }
 
-static bool start_daemon(Stage *stage, StageOptions options, Error *error)
+bool stage_start_daemon(Stage *stage, Error *error)
 {
-    g_autofree char *address =
-        g_strdup_printf("127.0.0.1:%d", options.http_port ? options.http_port : free_port());
-    stage->http_url = g_strconcat("http://", address, NULL);
-    g_autofree char *database = g_build_filename(stage->folder, "demo.db", NULL);
-    g_autofree char *tokens = g_strconcat(database, ".tokens", NULL);
-    if (!(stage->token = tokens_add(tokens, "demo", ROLE_OPERATOR, error)))
-        return false;
-    g_autofree char *folder = stage_program_folder();
-    g_autofree char *program = find_program("throngd", folder);
+    StageOptions options = stage->options;
     /* clang-format off */
     const char *const words[] = {
-        program,
+        "throngd",
         "--site", options.site_path,
-        "--db", database,
+        "--db", stage->database_path,
         "--broker", stage->broker_url,
-        "--listen", address,
+        "--listen", stage->http_url + strlen("http://"),
         "--clock", "data",
         options.model_path ? "--model" : NULL, options.model_path,
         NULL};
     /* clang-format on */
-    return spawn(words, &stage->daemon, error);
-}
-
-/* With no path, it only connects. */
-static bool answers(const char *url, const char *path)
-{
-    g_autofree char *whole = g_strconcat("http", strstr(url, "://"), path, NULL);
-    CURL *request = curl_easy_init();
-    curl_easy_setopt(request, CURLOPT_URL, whole);
-    curl_easy_setopt(request, CURLOPT_PROXY, "");
-    curl_easy_setopt(request, path ? CURLOPT_NOBODY : CURLOPT_CONNECT_ONLY, 1L);
-    curl_easy_setopt(request, CURLOPT_FAILONERROR, 1L);
-    curl_easy_setopt(request, CURLOPT_TIMEOUT, 1L);
-    bool answered = curl_easy_perform(request) == CURLE_OK;
-    curl_easy_cleanup(request);
-    return answered;
-}
-
-static bool await(Stage *stage, const char *url, const char *path, Error *error)
-{
-    for (int waited_ms = 0; waited_ms < READY_WITHIN_MS; waited_ms += LOOK_EVERY_MS) {
-        g_usleep(LOOK_EVERY_MS * G_TIME_SPAN_MILLISECOND);
-        if (!stage_check(stage, error))
-            return false;
-        if (answers(url, path))
-            return true;
-    }
-    return error_set(error, "%s did not become ready", url);
+    return child_start(&stage->daemon, words, options.quiet, error) &&
+           stage_await(stage, stage->http_url, NULL, error);
 }
 
 bool stage_open(Stage *stage, StageOptions options, Error *error)
 {
     g_autoptr(GError) failure = NULL;
+    stage->options = options;
     stage->folder = g_dir_make_tmp("throng-demo-XXXXXX", &failure);
     if (!stage->folder)
         return error_set(error, "%s", failure->message);
-    return start_broker(stage, error) && await(stage, stage->broker_url, NULL, error) &&
-           start_daemon(stage, options, error) && await(stage, stage->http_url, "/readyz", error);
-}
-
-static bool still_runs(GPid *child, const char *name, Error *error)
-{
-    if (!*child || waitpid(*child, NULL, WNOHANG) == 0)
-        return true;
-    *child = 0;
-    return error_set(error, "%s has ended", name);
-}
-
-bool stage_check(Stage *stage, Error *error)
-{
-    return still_runs(&stage->broker, "mosquitto", error) &&
-           still_runs(&stage->daemon, "throngd", error);
-}
-
-static void stop(GPid child)
-{
-    if (child && kill(child, SIGTERM) == 0)
-        waitpid(child, NULL, 0);
+    stage->database_path = g_build_filename(stage->folder, "demo.db", NULL);
+    g_autofree char *tokens = g_strconcat(stage->database_path, ".tokens", NULL);
+    if (!(stage->token = tokens_add(tokens, "demo", ROLE_OPERATOR, error)) ||
+        !start_broker(stage, error))
+        return false;
+    stage->http_url = g_strdup_printf("http://127.0.0.1:%d",
+                                      options.http_port ? options.http_port : child_free_port());
+    return stage_start_daemon(stage, error) &&
+           stage_await(stage, stage->http_url, "/readyz", error);
 }
 
 void stage_clear(Stage *stage)
 {
-    stop(stage->daemon);
-    stop(stage->broker);
+    child_stop(&stage->daemon, SIGTERM);
+    child_stop(&stage->broker, SIGTERM);
     g_autoptr(GDir) folder = stage->folder ? g_dir_open(stage->folder, 0, NULL) : NULL;
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
         g_autofree char *path = g_build_filename(stage->folder, name, NULL);
@@ -180,5 +116,6 @@ void stage_clear(Stage *stage)
     g_free(stage->folder);
     g_free(stage->broker_url);
     g_free(stage->http_url);
+    g_free(stage->database_path);
     g_free(stage->token);
 }
