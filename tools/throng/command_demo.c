@@ -113,7 +113,8 @@ static bool demonstrate(const Site *site, const char *site_path, Show show, Erro
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGHUP, &action, NULL);
     g_auto(Stage) stage = {0};
-    return stage_open(&stage, (StageOptions){site_path, model_path, .http_port = show.port}, error) &&
+    return stage_open(&stage, (StageOptions){site_path, model_path, .http_port = show.port},
+                      error) &&
            perform(&stage, site, truth, show, error);
 }
 

@@ -61,7 +61,7 @@ static bool start_broker(Stage *stage, Error *error)
     g_autofree char *path = g_build_filename(stage->folder, "mosquitto.conf", NULL);
     const char *const words[] = {"mosquitto", "-c", path, NULL};
     return file_write(path, settings, strlen(settings), error) &&
-           (child_start(&stage->broker, words, false, error) ||
+           (child_start(&stage->broker, words, stage->options.quiet, error) ||
             error_prefix(error, "the demo needs Mosquitto (sudo apt-get install mosquitto)")) &&
            stage_await(stage, stage->broker_url, NULL, error);
 }

@@ -9,7 +9,7 @@
 typedef struct {
     const char *site_path, *model_path; /* the model may be NULL */
     int http_port;                      /* 0: any that is free */
-    bool quiet;                         /* the daemon's log is dropped */
+    bool quiet;                         /* their logs are dropped */
 } StageOptions;
 
 /* A zeroed one is empty. */

@@ -42,7 +42,7 @@ function prepareSite(example, edit) {
   return { folder, path, tiles: site.map?.tiles };
 }
 
-function launchChromium() {
+export function launchChromium() {
   const search = "command -v chromium || command -v chromium-browser";
   const executablePath =
     process.env.CHROMIUM ?? execFileSync("sh", ["-c", search]).toString().trim();

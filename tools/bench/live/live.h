@@ -1,0 +1,63 @@
+/* The real daemon and a private broker, fed with a simulated day, for the benchmarks of serving. */
+#pragma once
+
+#include "tools/bench/bench.h"
+#include "tools/bench/stadium.h"
+#include "tools/throng/sender.h"
+#include "tools/throng/stage.h"
+#include "twin/truth.h"
+
+/* A zeroed one is empty. */
+typedef struct {
+    Site *site;
+    Stage stage;
+    Broker *broker;
+    Sender *sender;
+    double time_s; /* that the simulated day has reached */
+    /* Private. */
+    char *site_path, *model_path;
+    Truth *truth;
+    Observations pending;
+    size_t next_pending;
+    struct mosquitto *listener;
+    double awaited_s; /* the time of a state; NAN once that has come */
+} Live;
+
+/* Each returns once the twin has taken in the readings up to STADIUM_NOON_S, and has forecasts. */
+bool live_open_demo(Live *live, Error *error);
+bool live_open_stadium(Live *live, StadiumSize size, Error *error);
+void live_clear(Live *live);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Live, live_clear)
+
+/* Advances the day, and appends its readings. */
+void live_simulate(Live *live, double duration_s, Observations *observations);
+
+/* Returns once the broker has them all. */
+bool live_send(Live *live, const Observations *observations, Error *error);
+
+/*
+ * The day's next reading. Sensors are put out of phase, as real ones are, so that each reading has
+ * a time of its own and makes a step of its own.
+ */
+Observation live_next(Live *live);
+
+/* Waits until MQTT brings a state of that time. It stays subscribed until told to stop. */
+bool live_hear(Live *live, double time_s, Error *error);
+void live_stop_hearing(Live *live);
+
+/* A series such as "messages_total"; NAN if the daemon does not give it. */
+double live_metric(const Live *live, const char *series);
+bool live_await_metric(Live *live, const char *series, double least, Error *error);
+
+/* Reports the median time that a GET takes, on a new connection and to its last byte. */
+bool live_report_get(const Live *live, const char *path, Figure target, Error *error);
+
+/* The text that starts the state of that time, and stands nowhere else. */
+char *live_state_mark(double time_s);
+
+/* Waits until the state of that time has arrived. */
+typedef bool LiveWait(Live *live, double time_s, void *context, Error *error);
+
+/* Times single readings, sent at random intervals, and reports the median and the 99% point. */
+bool live_report_delays(Live *live, size_t count, LiveWait *wait, void *context, Figure target,
+                        Error *error);
