@@ -19,7 +19,7 @@ for (let visit = 0; visit < VISITS; visit++) {
   const page = await context.newPage();
   await page.addInitScript(watchForFigures);
   const [message] = await Promise.all([
-    page.waitForEvent("console", (message) => message.text().startsWith("drawn")),
+    page.waitForEvent("console", (each) => each.text().startsWith("drawn")),
     page.goto(process.argv[2]),
   ]);
   timesMs.push(Number(message.text().split(" ")[1]));
