@@ -1,0 +1,29 @@
+#include "tools/bench/tenfold.h"
+
+#include <errno.h>
+
+static bool write_at_scale(int scale, const char *suffix, TenfoldWriter *writer, Error *error)
+{
+    g_autofree char *path = g_strdup_printf("%d%s", scale, suffix);
+    g_autofree char *folder = g_path_get_dirname(path);
+    FILE *file = g_mkdir_with_parents(folder, 0700) == 0 ? fopen(path, "we") : NULL;
+    if (file)
+        writer(file, scale);
+    return (file && fclose(file) == 0) || error_set(error, "%s: %s", path, g_strerror(errno));
+}
+
+bool tenfold_write(const char *suffix, TenfoldWriter *writer, Error *error)
+{
+    return write_at_scale(1, suffix, writer, error) && write_at_scale(10, suffix, writer, error);
+}
+
+bool tenfold_run(const char *what, const char *command, Error *error)
+{
+    Cost usual, tenfold;
+    if (!bench_run(&usual, error, "n=1; %s", command) ||
+        !bench_run(&tenfold, error, "n=10; %s", command))
+        return false;
+    if (what)
+        bench_report_growth(what, usual, tenfold);
+    return true;
+}
