@@ -34,7 +34,27 @@ START_TEST(a_running_total_keeps_its_baseline_through_a_crash_and_a_reboot)
                                     "2026-05-01T08:03:00Z,in,4,60\n");
 }
 
+static bool status_says(const TestDaemon *daemon, const char *text)
+{
+    g_auto(Outcome) outcome = test_throng("status %s", daemon->url);
+    return strstr(outcome.out, text) != NULL;
+}
+
+START_TEST(status_does_not_count_an_offline_device_as_working)
+{
+    test_museum("'to': 'door',", "'to': 'door', 'source': {'topic': 'door', 'meaning': 'count', "
+                                 "'availability_topic': 'door/state'},");
+    g_autoptr(TestBroker) broker = test_broker(NULL);
+    g_autoptr(TestDaemon) daemon = test_museum_daemon(broker, "");
+    test_publish(broker, "door", "3");
+    AWAIT(status_says(daemon, "Sensors: 1 of"));
+    test_publish(broker, "door/state", "offline");
+    AWAIT(status_says(daemon, "  offline  "));
+    ck_assert(status_says(daemon, "Sensors: 0 of"));
+}
+
 TEST_SUITE(devices, tests)
 {
+    tcase_add_test(tests, status_does_not_count_an_offline_device_as_working);
     tcase_add_test(tests, a_running_total_keeps_its_baseline_through_a_crash_and_a_reboot);
 }

@@ -141,19 +141,29 @@ static void print_item(const char *label, const char *text)
     putchar('\n');
 }
 
+/* NULL if it is working. */
+static const char *fault_of(const cJSON *sensor)
+{
+    const char *state = text_of(sensor, "state");
+    if (cJSON_IsTrue(json_member(sensor, "offline")) && !g_str_equal(state, "out_of_service"))
+        return "offline";
+    if (!g_str_equal(state, "ok"))
+        return state;
+    if (cJSON_IsTrue(json_member(sensor, "clock_fault")))
+        return "wrong clock";
+    return json_member(sensor, "last_time") ? NULL : "not yet heard";
+}
+
 static void print_sensors(const cJSON *sensors)
 {
     int working = 0;
     const cJSON *sensor = NULL;
     cJSON_ArrayForEach (sensor, sensors)
-        working += g_str_equal(text_of(sensor, "state"), "ok") && json_member(sensor, "last_time");
+        working += !fault_of(sensor);
     printf("\nSensors: %d of %d working\n", working, cJSON_GetArraySize(sensors));
-    cJSON_ArrayForEach (sensor, sensors) {
-        if (!g_str_equal(text_of(sensor, "state"), "ok"))
-            print_item(text_of(sensor, "state"), text_of(sensor, "name"));
-        else if (!json_member(sensor, "last_time"))
-            print_item("not yet heard", text_of(sensor, "name"));
-    }
+    cJSON_ArrayForEach (sensor, sensors)
+        if (fault_of(sensor))
+            print_item(fault_of(sensor), text_of(sensor, "name"));
 }
 
 static void print_alerts(const cJSON *alerts)
