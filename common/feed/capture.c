@@ -45,8 +45,11 @@ static const char *find_topic_end(const char *text, const char *end)
 {
     const char *space = NULL;
     for (const char *c = text; c < end && *c != '\n'; c++) {
-        space = *c == ' ' ? c : space;
-        if (*c == ' ' && c + 1 < end && (c[1] == '{' || c[1] == '['))
+        if (*c != ' ')
+            continue;
+        bool trails = c + 1 == end || g_ascii_isspace(c[1]);
+        space = space && trails ? space : c;
+        if (!trails && (c[1] == '{' || c[1] == '['))
             break;
     }
     return space;
@@ -60,6 +63,8 @@ static bool read_plain(const Capture *capture, const char *text, size_t size, Er
                          "expected a topic, a space and a payload, as from mosquitto_sub -v");
     g_autofree char *topic = g_strndup(text, (size_t)(space - text));
     Message message = {topic, space + 1, size - (size_t)(space + 1 - text), NAN, false};
+    while (message.size && g_ascii_isspace(space[message.size]))
+        message.size--;
     g_autofree uint8_t *bytes = capture->hexadecimal ? g_malloc(size) : NULL;
     if (bytes) {
         if (sodium_hex2bin(bytes, size, space + 1, message.size, NULL, &message.size, NULL) != 0)

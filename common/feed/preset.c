@@ -16,7 +16,7 @@ const char *preset_name(size_t index)
 
 cJSON *preset_load(const char *name, const char *folder, Error *error)
 {
-    if (g_str_has_suffix(name, ".json")) {
+    if (strchr(name, '.')) {
         g_autofree char *path =
             g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(folder, name, NULL);
         return json_load(path, error);

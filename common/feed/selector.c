@@ -90,15 +90,21 @@ static bool as_number(const cJSON *item, double *number)
 
 static bool matches(const cJSON *pattern, const cJSON *item)
 {
+    const cJSON *part = NULL;
+    if (cJSON_IsString(pattern) && strcmp(pattern->valuestring, "*") == 0)
+        return true;
+    if (cJSON_IsArray(item) && !cJSON_IsArray(pattern)) {
+        cJSON_ArrayForEach (part, item)
+            if (matches(pattern, part))
+                return true;
+        return false;
+    }
     if (cJSON_IsObject(pattern)) {
-        const cJSON *field = NULL;
-        cJSON_ArrayForEach (field, pattern)
-            if (!matches(field, json_member(item, field->string)))
+        cJSON_ArrayForEach (part, pattern)
+            if (!matches(part, json_member(item, part->string)))
                 return false;
         return true;
     }
-    if (cJSON_IsString(pattern) && strcmp(pattern->valuestring, "*") == 0)
-        return true;
     double wanted = 0, found = 0;
     if (cJSON_IsNumber(pattern) || cJSON_IsNumber(item))
         return as_number(pattern, &wanted) && as_number(item, &found) && wanted == found;

@@ -5,10 +5,8 @@
 
 enum { REMEMBERED = 120 }; /* how many readings back a correction is known for one */
 
-#define NEARLY 0.75 /* of an interval, so that jitter does not skip every other reading */
-#define BRIEF_SPAN_S                                                                               \
-    5.0                   /* people who passed are told after this long, however long the interval \
-                           */
+#define NEARLY 0.75       /* of an interval, so that jitter does not skip every other reading */
+#define BRIEF_SPAN_S 5.0  /* people who passed are told after this long at most */
 #define NEWS_DEVIATIONS 3 /* a level that moves this far is told at once... */
 #define NEWS_GAP_S 1.0    /* ...unless it flickers */
 

@@ -35,6 +35,14 @@ START_TEST(a_capture_shows_what_each_message_became)
     ck_assert(!strchr(outcome.out, '\x1b'));
 }
 
+START_TEST(spaces_at_the_end_of_a_line_are_no_part_of_a_message)
+{
+    g_auto(Outcome) outcome = probe_capture(
+        "frigate/yard/person 4  \r\nfrigate/available offline \nfrigate/yard/person \n", "");
+    ck_assert_contains(outcome.out, "camera: level 4, undated");
+    ck_assert_contains(outcome.out, "messages: 3, readings: 2, no_reading: 1, offline: 1");
+}
+
 START_TEST(a_timed_capture_shows_wrong_clocks)
 {
     g_auto(Outcome) outcome = probe_capture(
@@ -89,6 +97,7 @@ START_TEST(it_listens_to_a_broker)
 TEST_SUITE(probe, tests)
 {
     tcase_add_test(tests, a_capture_shows_what_each_message_became);
+    tcase_add_test(tests, spaces_at_the_end_of_a_line_are_no_part_of_a_message);
     tcase_add_test(tests, a_timed_capture_shows_wrong_clocks);
     tcase_add_test(tests, a_capture_may_be_hexadecimal_and_a_bad_one_names_its_line);
     tcase_add_test(tests, each_presets_example_is_recognised);

@@ -64,6 +64,11 @@ static const struct {
      "{'time': '2026-05-01T08:20:00Z', 'object': {'history': [{'timestamp': 1777622400, "
      "'region_1_count': 12.0}, {'timestamp': 1777622400}]}}",
      12, 0},
+    {"occupancy", "{'preset': 'milesight-region', 'topic': 'd', 'region': 2}", "d",
+     "{'region_trigger_data': {'region_count_data': [{'region': 2, 'total': {'current_total': "
+     "5}}]},"
+     " 'time_info': {'time': '2026-05-01T08:00:00Z'}}",
+     5, 0},
     {"flow", "null", NATIVE, "{'time': 1777622400000, 'value': 3, 'span_s': 900}", 3, 900},
 };
 
@@ -89,6 +94,41 @@ START_TEST(one_message_feeds_many_sensors_and_a_bad_record_spoils_only_itself)
     ck_assert_double_eq(rig_people(rig, "p"), 3);
     ck_assert_double_eq(rig_people(rig, "q"), 10);
     ck_assert_uint_eq(rig_count_findings(rig, FINDING_OUT_OF_RANGE), 1);
+}
+
+/* Sound messages with a number in them that is not the sensor's. */
+static const struct {
+    const char *source, *topic, *payload;
+} other_news[] = {
+    {"{'preset': 'milesight-region-chirpstack', 'device': 'e', 'region': 2}",
+     "application/1/device/e/event/up", "{'object': {'people_count_all': 9, 'region_2': 1}}"},
+    {"{'preset': 'milesight-region-tts', 'device': 'e'}", "v3/a/devices/e/up",
+     "{'uplink_message': {'decoded_payload': {'people_count_all': 9, 'region_count': 2}}}"},
+    {"{'preset': 'esphome', 'node': 'n', 'sensor': 's'}", "n/sensor/s/state", "None"},
+};
+
+START_TEST(a_preset_takes_no_other_number_for_its_own)
+{
+    g_autoptr(Rig) rig = rig_with_source("occupancy", other_news[_i].source);
+    rig_send(rig, other_news[_i].topic, "%s", other_news[_i].payload);
+    ck_assert_uint_eq(rig->told.list.count, 0);
+    ck_assert_uint_eq(rig_count_findings(rig, FINDING_NO_READING), 1);
+}
+
+START_TEST(frigates_events_count_each_person_in_the_zone_once)
+{
+    static const char *const events[][3] = {
+        {"a", "person", ""},      {"a", "person", "'lawn', 'yard'"}, {"a", "person", "'yard'"},
+        {"b", "dog", "'yard'"},   {"c", "person", "'lawn'"},         {"d", "person", "'yard'"},
+        {"a", "person", "'yard'"}};
+    g_autoptr(Rig) rig = rig_with_source("flow", "{'preset': 'frigate-events', 'zone': 'yard'}");
+    for (size_t i = 0; i < G_N_ELEMENTS(events); i++) {
+        rig_send(rig, "frigate/events",
+                 "{'after': {'id': '%s', 'label': '%s', 'entered_zones': [%s]}}", events[i][0],
+                 events[i][1], events[i][2]);
+        rig_wait(rig, 20);
+    }
+    ck_assert_double_eq(rig_people(rig, "s"), 2);
 }
 
 START_TEST(vehicles_come_as_protobuf_and_keep_their_names)
@@ -307,6 +347,9 @@ TEST_SUITE(decoder, tests)
     tcase_add_loop_test(tests, each_preset_reads_its_example, 0, presets);
     tcase_add_loop_test(tests, other_shapes_of_payload_are_read, 0, G_N_ELEMENTS(shapes));
     tcase_add_test(tests, one_message_feeds_many_sensors_and_a_bad_record_spoils_only_itself);
+    tcase_add_loop_test(tests, a_preset_takes_no_other_number_for_its_own, 0,
+                        G_N_ELEMENTS(other_news));
+    tcase_add_test(tests, frigates_events_count_each_person_in_the_zone_once);
     tcase_add_test(tests, vehicles_come_as_protobuf_and_keep_their_names);
     tcase_add_test(tests, people_get_pseudonyms_and_are_named_in_no_finding);
     tcase_add_loop_test(tests, a_bad_message_changes_nothing_and_says_why, 0,

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "base/file.h"
+#include "daemon/clock.h"
 #include "daemon/link.h"
 #include "feed/capture.h"
 #include "feed/topic.h"
@@ -36,11 +37,6 @@ typedef struct {
 } Listener;
 
 static sem_t ending;
-
-static double wall_time_s(void)
-{
-    return (double)g_get_real_time() / G_USEC_PER_SEC;
-}
 
 static void on_signal(int number)
 {
@@ -95,7 +91,7 @@ static void on_message(const struct mosquitto_message *message, void *context)
         return;
     probe_message(listener->probe,
                   &(Message){message->topic, message->payload, (size_t)message->payloadlen,
-                             wall_time_s(), message->retain});
+                             wall_clock_s(), message->retain});
     if (++listener->heard == listener->wanted)
         finish(listener);
 }
@@ -118,7 +114,7 @@ static bool listen_to(const Broker *broker, Listener listener, double duration_s
                                                   .tend = tend,
                                                   .on_message = on_message,
                                                   .on_subscribed = on_subscribed});
-    double end_s = wall_time_s() + duration_s;
+    double end_s = wall_clock_s() + duration_s;
     sem_timedwait(&ending, &(struct timespec){(time_t)end_s, (long)(fmod(end_s, 1) * 1e9)});
     link_stop(link);
     return !listener.failed ||

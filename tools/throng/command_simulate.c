@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/table.h"
+#include "daemon/clock.h"
 #include "feed/files.h"
 #include "tools/throng/command.h"
 #include "twin/truth.h"
@@ -73,9 +74,9 @@ static bool simulate(const Site *site, const SimulateFlags *flags, Span span, Er
 
 static bool read_span(const Site *site, const SimulateFlags *flags, Span *span, Error *error)
 {
-    double now_s = (double)g_get_real_time() / G_USEC_PER_SEC;
     GTimeZone *zone = site->calendar.zone;
-    *span = (Span){time_from_local(zone, time_to_local(zone, now_s).day, 0), DAY_S, site->step_s};
+    *span = (Span){time_from_local(zone, time_to_local(zone, wall_clock_s()).day, 0), DAY_S,
+                   site->step_s};
     return command_time("--start", flags->start, site, &span->start_s, error) &&
            command_duration("--duration", flags->duration, &span->duration_s, error) &&
            command_duration("--every", flags->every, &span->every_s, error) &&

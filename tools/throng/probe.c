@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "daemon/clock.h"
 #include "feed/feed.h"
 #include "feed/suggest.h"
 
@@ -149,9 +150,8 @@ static void decode(Probe *probe, Message message, Decoded *decoded)
             probe->site, (FeedOptions){.data_clock = !timed, .every_reading = true}, &impossible);
     }
     /* Where arrivals were not recorded, messages are taken to be a step apart. */
-    double wall_s = floor((double)g_get_real_time() / G_USEC_PER_SEC);
     message.arrival_s = probe->now_s = timed                 ? message.arrival_s
-                                       : isnan(probe->now_s) ? wall_s
+                                       : isnan(probe->now_s) ? floor(wall_clock_s())
                                                              : probe->now_s + probe->site->step_s;
     decoder_read_message(probe->decoder, &message, decoded);
 }
