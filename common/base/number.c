@@ -44,3 +44,25 @@ bool number_is_missing(const char *text)
             return true;
     return false;
 }
+
+void number_write_rounded(FILE *output, const char *before, double number)
+{
+    while (*before)
+        putc_unlocked(*before++, output);
+    if (!(fabs(number) < 1e9)) {
+        fprintf(output, "%.2f", number);
+        return;
+    }
+    uint64_t hundredths = (uint64_t)(fabs(number) * 100 + 0.5);
+    if (number < 0 && hundredths)
+        putc_unlocked('-', output);
+    char digits[16];
+    int count = 0;
+    for (; hundredths || count < 3; hundredths /= 10)
+        digits[count++] = (char)('0' + hundredths % 10);
+    while (count--) {
+        putc_unlocked(digits[count], output);
+        if (count == 2)
+            putc_unlocked('.', output);
+    }
+}

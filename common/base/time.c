@@ -1,25 +1,37 @@
 #include "base/time.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 #include <time.h>
 
 #include "base/written_time.h"
 
+/* Returns the end of what it wrote. This is several times faster than strftime. */
+static char *put_digits(char *at, int count, int number, char after)
+{
+    for (int i = count; i-- > 0; number /= 10)
+        at[i] = (char)('0' + number % 10);
+    at[count] = after;
+    return at + count + 1;
+}
+
 TimeText time_format(double time_s)
 {
     int64_t total_ms = llround(time_s * 1000);
-    time_t whole_s = (time_t)(total_ms / 1000);
-    struct tm utc;
+    int fraction_ms = (int)((total_ms % 1000 + 1000) % 1000);
+    time_t whole_s = (time_t)((total_ms - fraction_ms) / 1000);
+    struct tm utc = {0};
     gmtime_r(&whole_s, &utc);
 
-    TimeText out;
-    size_t length = strftime(out.text, sizeof out.text, "%Y-%m-%dT%H:%M:%S", &utc);
-    if (total_ms % 1000)
-        snprintf(out.text + length, sizeof out.text - length, ".%03dZ", (int)(total_ms % 1000));
-    else
-        g_strlcpy(out.text + length, "Z", sizeof out.text - length);
+    TimeText out = {""};
+    char *at = put_digits(out.text, 4, 1900 + utc.tm_year, '-');
+    at = put_digits(at, 2, 1 + utc.tm_mon, '-');
+    at = put_digits(at, 2, utc.tm_mday, 'T');
+    at = put_digits(at, 2, utc.tm_hour, ':');
+    at = put_digits(at, 2, utc.tm_min, ':');
+    at = put_digits(at, 2, utc.tm_sec, fraction_ms ? '.' : 'Z');
+    if (fraction_ms)
+        put_digits(at, 3, fraction_ms, 'Z');
     return out;
 }
 

@@ -1,7 +1,9 @@
 /* The stored estimates: as a series, and as the state at one moment. */
 #include <math.h>
+#include <stdio_ext.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "base/table.h"
 #include "daemon/api/input.h"
 #include "store/estimates.h"
@@ -91,7 +93,8 @@ static bool gather(Store *reader, const Site *site, Series *series, Error *error
         if (!estimates_visit(reader, range, collect, series, error))
             return false;
     }
-    ARRAY_SORT(&series->rows, by_time);
+    if (series->turns > 1)
+        ARRAY_SORT(&series->rows, by_time);
     while (series->rows.count && ARRAY_LAST(&series->rows).time_s > series->until_s)
         series->rows.count--;
     return true;
@@ -115,14 +118,25 @@ static char *next_page(const Request *request, const Series *series)
     return g_string_free(next, false);
 }
 
+/* Each figure follows its label. The evidence follows the last label. */
+static void print_figures(FILE *output, const StoredEstimate *row, const char *const *labels)
+{
+    const double figures[] = {row->mean, row->p05, row->p50, row->p95, row->peak};
+    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
+        number_write_rounded(output, *labels++, figures[i]);
+    fputs(*labels, output);
+    fputs(evidence_kind_name(row->evidence), output);
+}
+
 static void print_csv(FILE *output, const StoredEstimates *rows)
 {
     fputs("time,zone,mean,p05,p50,p95,peak,evidence\n", output);
     ARRAY_EACH (row, rows) {
-        fprintf(output, "%s,", time_format(row->time_s).text);
+        fputs(time_format(row->time_s).text, output);
+        fputc(',', output);
         table_write_text(output, row->subject);
-        fprintf(output, ",%.2f,%.2f,%.2f,%.2f,%.2f,%s\n", row->mean, row->p05, row->p50, row->p95,
-                row->peak, evidence_kind_name(row->evidence));
+        print_figures(output, row, JSON_KEYS(",", ",", ",", ",", ",", ","));
+        fputc('\n', output);
     }
 }
 
@@ -134,11 +148,12 @@ static void print_json(FILE *output, const StoredEstimates *rows, const char *ne
         g_autoptr(cJSON) id = cJSON_CreateStringReference(row->subject);
         char quoted[4 * SITE_MAX_ID_BYTES];
         cJSON_PrintPreallocated(id, quoted, sizeof quoted, false);
-        fprintf(output,
-                "%s{\"time\":\"%s\",\"zone\":%s,\"mean\":%.2f,\"p05\":%.2f,\"p50\":%.2f,"
-                "\"p95\":%.2f,\"peak\":%.2f,\"evidence\":\"%s\"}",
-                row == rows->items ? "" : ",", time_format(row->time_s).text, quoted, row->mean,
-                row->p05, row->p50, row->p95, row->peak, evidence_kind_name(row->evidence));
+        fprintf(output, "%s{\"time\":\"%s\",\"zone\":%s", row == rows->items ? "" : ",",
+                time_format(row->time_s).text, quoted);
+        print_figures(output, row,
+                      JSON_KEYS(",\"mean\":", ",\"p05\":", ",\"p50\":", ",\"p95\":", ",\"peak\":",
+                                ",\"evidence\":\""));
+        fputs("\"}", output);
     }
     fprintf(output, next ? "],\"next\":\"%s\"}" : "],\"next\":%s}", next ? next : "null");
 }
@@ -149,6 +164,7 @@ static void answer_series(Request *request, const Series *series)
     char *text = NULL;
     size_t size = 0;
     FILE *output = open_memstream(&text, &size);
+    __fsetlocking(output, FSETLOCKING_BYCALLER);
     if (series->csv)
         print_csv(output, &series->rows);
     else
