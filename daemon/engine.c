@@ -2,6 +2,7 @@
 
 #include "daemon/clock.h"
 #include "daemon/engine_state.h"
+#include "daemon/priority.h"
 #include "store/handover.h"
 
 /* Times by the steady clock. */
@@ -286,6 +287,8 @@ static void take_turn(Engine *engine)
 static void *run(void *context)
 {
     Engine *engine = context;
+    priority_lower(PRIORITY_TWIN);
+    engine->recovery.pool = pool_create(engine->settings->threads); /* which inherits that */
     while (!engine->stopping) {
         engine->status->twin_beats++;
         take_turn(engine);
@@ -321,8 +324,7 @@ Engine *engine_start(const Settings *settings, const Setup *setup, Store *store,
         .calling = PTHREAD_MUTEX_INITIALIZER,
         .answered = SIGNALLED_INIT,
         .wanted = setup_ref(setup),
-        .recovery = {store, g_steal_pointer(&reader), pool_create(settings->threads), status,
-                     &engine->chronicle},
+        .recovery = {store, g_steal_pointer(&reader), NULL, status, &engine->chronicle},
         .chronicle = {.store = store},
         .keeper = keeper_start(settings, store, status),
         .present_s = NAN,

@@ -2,17 +2,15 @@
 
 #include <math.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include "daemon/clock.h"
+#include "daemon/priority.h"
 #include "daemon/signalled.h"
 
 enum {
-    NICENESS = 10,
-    NEAR_S = HOUR_S,          /* horizons up to this are made afresh in every run */
-    RENEWALS = 30,            /* a farther one, this many times in its own length */
-    STRIDE_S = 15 * MINUTE_S, /* between looks at whether the run is still wanted */
+    NEAR_S = HOUR_S,     /* horizons up to this are made afresh in every run */
+    RENEWALS = 30,       /* a farther one, this many times in its own length */
+    STRIDE_S = MINUTE_S, /* between looks at whether the run is still wanted */
 };
 
 /* It rests for this many times as long as a run took, within these bounds. */
@@ -87,7 +85,7 @@ static void forecast_all(Forecaster *forecaster, const Run *run)
 static void *work(void *context)
 {
     Forecaster *forecaster = context;
-    setpriority(PRIO_PROCESS, (id_t)gettid(), getpriority(PRIO_PROCESS, 0) + NICENESS);
+    priority_lower(PRIORITY_FORECASTS);
     while (!forecaster->stopping) {
         Run *run = forecaster->run;
         if (!run) {

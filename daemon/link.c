@@ -2,6 +2,8 @@
 
 #include <math.h>
 #include <mqtt_protocol.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -156,6 +158,17 @@ static bool read_batch(Link *link, struct mosquitto *client, Error *error)
     return true;
 }
 
+/* The library writes each packet alone, and an acknowledgement is four bytes. */
+static bool write_queued(struct mosquitto *client, Error *error)
+{
+    if (!mosquitto_want_write(client))
+        return true;
+    setsockopt(mosquitto_socket(client), IPPROTO_TCP, TCP_CORK, &(int){1}, sizeof(int));
+    int result = mosquitto_loop_write(client, 1);
+    setsockopt(mosquitto_socket(client), IPPROTO_TCP, TCP_CORK, &(int){0}, sizeof(int));
+    return still_open(client, result, error);
+}
+
 static void say_goodbye(Link *link, struct mosquitto *client)
 {
     mosquitto_disconnect_v5(client, link->options.will ? MQTT_RC_DISCONNECT_WITH_WILL_MSG : 0,
@@ -181,8 +194,7 @@ static Ending converse(Link *link, struct mosquitto *client, Error *error)
             say_goodbye(link, client);
             return ENDED_BY_US;
         }
-        if (!still_open(client, mosquitto_loop_misc(client), error) ||
-            !still_open(client, mosquitto_loop_write(client, 1), error))
+        if (!still_open(client, mosquitto_loop_misc(client), error) || !write_queued(client, error))
             return ENDED_BY_PEER;
         if (!accepted && steady_clock_s() > answer_by_s) {
             error_format(error, "no answer in %d s", ANSWER_WITHIN_S);

@@ -1,12 +1,8 @@
 #include "daemon/api/jobs.h"
 
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include "daemon/clock.h"
+#include "daemon/priority.h"
 #include "twin/scenario.h"
-
-enum { NICENESS = 19 };
 
 typedef enum { JOB_WAITING, JOB_RUNNING, JOB_DONE, JOB_FAILED } JobState;
 
@@ -90,7 +86,7 @@ static Job *take_next(Jobs *jobs)
 static void *work(void *context)
 {
     Jobs *jobs = context;
-    setpriority(PRIO_PROCESS, (id_t)gettid(), NICENESS);
+    priority_lower(PRIORITY_WHAT_IFS);
     for (Job *job; (job = take_next(jobs)); job_unref(job)) {
         char *outcome = NULL;
         JobState state = run_job(job, &outcome);
