@@ -11,7 +11,7 @@ enum {
     SWEEP_EVERY_MS = 1000,
     STALLED_AFTER_S = 60, /* a client that stops reading altogether */
     /* Of all clients together. */
-    MAX_BODY_BYTES = 16 * HTTP_MAX_BODY_BYTES,
+    MAX_BODY_BYTES = 64 << 20,
     MAX_ANSWER_BYTES = 128 << 20,
     PROMPT_WITHIN_S = 3, /* past the limit on answers, any slower reader is closed */
     PEM_MAX_BYTES = 1 << 20,
@@ -91,8 +91,17 @@ static void serve(Http *http)
     MHD_run(http->server);
     MHD_UNSIGNED_LONG_LONG timeout_ms = SWEEP_EVERY_MS;
     MHD_get_timeout(http->server, &timeout_ms);
-    /* A timer that keeps asking for 0 ms starves the loop's I/O. */
+    /* A timer that keeps asking for 0 ms would starve the loop's I/O. */
     uv_timer_start(&http->timer, on_timer, CLAMP(timeout_ms, 1, SWEEP_EVERY_MS), 0);
+    if (timeout_ms == 0)
+        http_serve_soon(http);
+    else
+        uv_idle_stop(&http->idle);
+}
+
+static void on_idle(uv_idle_t *idle)
+{
+    serve(idle->data);
 }
 
 static void on_timer(uv_timer_t *timer)
@@ -108,7 +117,7 @@ static void on_readable(uv_poll_t *poll, int status, int events)
 
 void http_serve_soon(Http *http)
 {
-    uv_timer_start(&http->timer, on_timer, 0, 0);
+    uv_idle_start(&http->idle, on_idle);
 }
 
 static enum MHD_Result send_answer(Exchange *exchange)
@@ -160,13 +169,12 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
                                   const char *path, const char *method, const char *version,
                                   const char *bytes, size_t *size, void **slot)
 {
-    (void)version;
     Http *http = context;
     Exchange *exchange = *slot;
     if (!exchange) {
         exchange = *slot = g_new0(Exchange, 1);
         exchange->request =
-            (Request){method, path, g_byte_array_new(), .context = http->options.context};
+            (Request){method, path, version, g_byte_array_new(), .context = http->options.context};
         exchange->http = http;
         exchange->connection = connection;
         return take_headers(exchange);
@@ -282,7 +290,7 @@ Http *http_start(uv_loop_t *loop, HttpOptions options, Error *error)
     Http *http = g_new(Http, 1);
     /* The database and the broker need descriptors too. */
     size_t most_peers = MIN(HTTP_MAX_CONNECTIONS, (size_t)sysconf(_SC_OPEN_MAX) / 2);
-    *http = (Http){loop, options, .most_peers = most_peers, .open_handles = 2};
+    *http = (Http){loop, options, .most_peers = most_peers, .open_handles = 3};
     int listener = start_server(http, error);
     if (listener < 0) {
         g_free(http);
@@ -292,7 +300,8 @@ Http *http_start(uv_loop_t *loop, HttpOptions options, Error *error)
     uv_poll_init(loop, &http->poll,
                  MHD_get_daemon_info(http->server, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
     uv_timer_init(loop, &http->timer);
-    http->poll.data = http->timer.data = http;
+    uv_idle_init(loop, &http->idle);
+    http->poll.data = http->timer.data = http->idle.data = http;
     uv_poll_start(&http->poll, UV_READABLE, on_readable);
     return http;
 }
@@ -314,6 +323,7 @@ void http_close_if_drained(Http *http)
     serve(http); /* for the last answers */
     uv_close((uv_handle_t *)&http->poll, on_closed);
     uv_close((uv_handle_t *)&http->timer, on_closed);
+    uv_close((uv_handle_t *)&http->idle, on_closed);
 }
 
 void http_stop(Http *http)

@@ -7,11 +7,12 @@
 #include <uv.h>
 
 #include "base/json.h"
+#include "feed/payload.h"
 
 enum {
     HTTP_MAX_CONNECTIONS = 4096, /* past this, the one that has been idle longest is closed */
     HTTP_MAX_STREAMS = 1000,
-    HTTP_MAX_BODY_BYTES = 4 << 20,
+    HTTP_MAX_BODY_BYTES = MESSAGE_MAX_BYTES,
     HTTP_REQUEST_WITHIN_S = 30, /* from the last answer on a connection to a whole new request */
     HTTP_ANSWER_WITHIN_S = 300, /* for the client to read it */
 };
@@ -20,6 +21,7 @@ typedef struct Http Http;
 
 typedef struct {
     const char *method, *path; /* the path is unescaped, and has no query */
+    const char *version;       /* such as HTTP/1.1 */
     GByteArray *body;
     void *context; /* that http_start was given */
     void *notes;   /* the handlers' own; g_free frees it at the end */

@@ -11,6 +11,7 @@ struct Http {
     struct MHD_Daemon *server;
     uv_poll_t poll;
     uv_timer_t timer;
+    uv_idle_t idle; /* runs while the server has work that no socket will announce */
     char *url;
     GQueue asking, reading; /* Peers that owe a request, or have an answer to read; oldest first */
     size_t peers, most_peers, body_bytes, answer_bytes, open_handles;

@@ -69,16 +69,25 @@ void access_free(Access *access)
     g_free(access);
 }
 
+/* By default nginx adds no such header, but it speaks HTTP/1.0 and needlessly asks to close. */
+static bool is_proxied(const Request *request)
+{
+    for (const char *const *name = JSON_KEYS("Forwarded", "X-Forwarded-For", "X-Real-IP", "Via");
+         *name; name++)
+        if (request_header(request, *name))
+            return true;
+    return g_str_equal(request->version, "HTTP/1.0") &&
+           g_strcmp0(request_header(request, "Connection"), "close") == 0;
+}
+
 /*
  * Whether it was addressed to this machine by a name that nobody else can own. A web site can
  * point its own name at 127.0.0.1, and a proxy here can pass on requests from anywhere.
  */
 static bool is_local(const Request *request)
 {
-    for (const char *const *name = JSON_KEYS("Forwarded", "X-Forwarded-For", "X-Real-IP", "Via");
-         *name; name++)
-        if (request_header(request, *name))
-            return false;
+    if (is_proxied(request))
+        return false;
     const char *given = request_header(request, "Host");
     if (!given)
         return true; /* HTTP/1.0, which no browser speaks */

@@ -3,7 +3,11 @@
 #include "daemon/alerts/desk.h"
 #include "daemon/clock.h"
 
-enum { LOOK_EVERY_MS = 100, HEARTBEAT_MS = 3000 };
+enum {
+    SEND_APART_MS = 40,  /* so that a flood of bulletins is not also one of events */
+    LOOK_EVERY_MS = 100, /* at the alerts and the status, which do not announce themselves */
+    HEARTBEAT_MS = 3000,
+};
 
 typedef enum { NEWS_SITE, NEWS_STATE, NEWS_ALERTS, NEWS_STATUS, NEWS_KINDS } NewsKind;
 
@@ -79,8 +83,9 @@ static void on_timer(uv_timer_t *timer)
 
 void events_refresh(Events *events)
 {
-    if (uv_now(events->timer.loop) >= events->sent_ms + LOOK_EVERY_MS)
-        gather(events);
+    uint64_t now_ms = uv_now(events->timer.loop);
+    uint64_t due_ms = MAX(now_ms, events->sent_ms + SEND_APART_MS);
+    uv_timer_start(&events->timer, on_timer, due_ms - now_ms, LOOK_EVERY_MS);
 }
 
 Events *events_start(Api *api)

@@ -119,6 +119,19 @@ START_TEST(another_web_site_can_neither_read_nor_write)
 }
 END_TEST
 
+START_TEST(a_proxy_that_adds_no_header_is_known_by_its_manner)
+{
+    g_autoptr(TestDaemon) daemon = test_museum_daemon(NULL, "");
+    int proxy = test_connect(
+        daemon, "GET /v1/state HTTP/1.0\r\nHost: 127.0.0.1:8080\r\nConnection: close\r\n\r\n");
+    int script = test_connect(daemon, "GET /v1/state HTTP/1.0\r\nHost: 127.0.0.1:8080\r\n\r\n");
+    ck_assert(test_reads(proxy, " 401 "));
+    ck_assert(test_reads(script, " 200 "));
+    close(proxy);
+    close(script);
+}
+END_TEST
+
 START_TEST(beyond_loopback_it_needs_tokens_and_so_does_every_reader)
 {
     const char *database = test_path("open.db");
@@ -253,6 +266,7 @@ TEST_SUITE(access, tests)
     tcase_add_test(tests, every_write_in_the_document_needs_an_operator);
     tcase_add_test(tests, a_token_is_stored_hashed_and_ends_when_it_is_revoked);
     tcase_add_test(tests, another_web_site_can_neither_read_nor_write);
+    tcase_add_test(tests, a_proxy_that_adds_no_header_is_known_by_its_manner);
     tcase_add_test(tests, beyond_loopback_it_needs_tokens_and_so_does_every_reader);
     tcase_add_test(tests, https_is_served_and_its_certificate_verified);
     tcase_add_test(tests, the_stream_tells_of_each_change_and_beats_in_between);
