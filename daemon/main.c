@@ -57,6 +57,7 @@ static void on_news(uv_async_t *news)
             discovery_announce(daemon, old ? old->setup : NULL, process->bulletin->setup);
         publisher_show(daemon->publisher, process->bulletin);
         api_show(daemon->api, process->bulletin);
+        desk_wake(daemon->desk);
     }
     tell_condition(process);
 }

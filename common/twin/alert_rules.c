@@ -40,6 +40,7 @@ static bool add_for_zone(const Site *site, const CrowdRule *crowd, uint32_t zone
 {
     AlertRule rule = crowd->rule;
     rule.index = zone;
+    rule.load = crowd->load;
     rule.subject = zone_at(site, zone).id;
     rule.kind = isnan(crowd->density) ? ALERT_OCCUPANCY : ALERT_DENSITY;
     rule.limit = isnan(crowd->load) ? fmax(crowd->people, crowd->density)

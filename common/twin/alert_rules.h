@@ -15,6 +15,7 @@ typedef struct {
     bool yields; /* it is not raised while its zone has a critical alert on occupancy */
     double raise_after_s, clear_after_s;
     double limit; /* people, or people per square metre */
+    double load;  /* the limit as a share of the capacity, if it was given so; otherwise NAN */
     double chance, within_s;
 } AlertRule;
 

@@ -112,6 +112,10 @@ static char *describe_crowd(const Site *site, const AlertRule *rule, const Situa
                            5 * fmin(round(20 * chance), 19), ahead ? "pass" : "be above");
     append_amount(text, rule, rule->limit);
     g_string_append(text, rule->kind == ALERT_DENSITY ? " people per m²" : " people");
+    if (rule->load == 1)
+        g_string_append(text, " (its capacity)");
+    else if (!isnan(rule->load))
+        g_string_append_printf(text, " (%g%% of its capacity)", 100 * rule->load);
     if (ahead)
         append_duration(g_string_append(text, " within "), rule->within_s);
     append_amount(g_string_append(text, ", with about "), rule,

@@ -213,7 +213,7 @@ void desk_stop(Desk *desk)
     if (!desk)
         return;
     desk->stopping = true;
-    signalled_raise(&desk->wake);
+    desk_wake(desk);
     g_clear_pointer(&desk->thread, g_thread_join);
     g_clear_pointer(&desk->webhooks, webhooks_stop);
     g_clear_pointer(&desk->board, alert_board_free);
@@ -222,6 +222,11 @@ void desk_stop(Desk *desk)
     g_ptr_array_unref(desk->unsent);
     g_bytes_unref(desk->summary.json);
     g_free(desk);
+}
+
+void desk_wake(Desk *desk)
+{
+    signalled_raise(&desk->wake);
 }
 
 AlertSummary desk_summary(Desk *desk)

@@ -13,6 +13,9 @@ typedef struct Desk Desk;
 Desk *desk_start(Daemon *daemon, const Setup *setup, Error *error);
 void desk_stop(Desk *desk);
 
+/* There is a new bulletin to judge. Any thread. */
+void desk_wake(Desk *desk);
+
 typedef struct {
     GBytes *json; /* the body of GET /v1/alerts; the same pointer until it changes */
     size_t warnings, critical;

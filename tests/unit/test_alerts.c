@@ -114,9 +114,11 @@ START_TEST(a_capacity_brings_alerts_that_rise_and_fall_with_the_crowd)
     g_autoptr(Scene) scene = scene_create("'name': 'S'");
     ck_assert_str_eq(pass(scene, 5, 1000), "");
     ck_assert_str_eq(pass(scene, 5, 1100), "raised busy;");
+    ck_assert_contains(last_message(scene), "above 1,080 people (90% of its capacity)");
     ck_assert_str_eq(pass(scene, 5, 1300), "raised full;");
-    ck_assert_str_eq(last_message(scene),
-                     "Hall is over 95% likely to be above 1,200 people, with about 1,300 there");
+    ck_assert_str_eq(
+        last_message(scene),
+        "Hall is over 95% likely to be above 1,200 people (its capacity), with about 1,300 there");
     ck_assert_str_eq(pass(scene, 9, 1150), "");
     ck_assert_str_eq(pass(scene, 2, 1100), "");
     ck_assert_str_eq(pass(scene, 1, 1100), "cleared full;");
@@ -134,9 +136,8 @@ START_TEST(a_forecast_raises_an_alert_only_if_it_is_likely_and_near)
     ck_assert_str_eq(pass(scene, 3, 700), "");
     scene->ahead_s = 20 * MINUTE_S;
     ck_assert_str_eq(pass(scene, 1, 700), "raised filling;");
-    ck_assert_str_eq(
-        last_message(scene),
-        "Hall is 80% likely to pass 1,200 people within 20 minutes, with about 700 there");
+    ck_assert_str_eq(last_message(scene), "Hall is 80% likely to pass 1,200 people (its capacity) "
+                                          "within 20 minutes, with about 700 there");
     scene->ahead_s = 0;
     ck_assert_str_eq(pass(scene, 9, 700), "");
     scene->ahead_s = MINUTE_S;
