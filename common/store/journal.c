@@ -93,15 +93,55 @@ bool journal_last_reading(Store *store, int64_t *id, double *arrival_s, Error *e
     return rows_finish(&rows, error);
 }
 
-bool journal_has_spans(Store *store, bool *spans, Error *error)
+/* Arrivals have no index, but they rise with the ids. */
+bool journal_last_arrived(Store *store, double time_s, int64_t *id, Error *error)
 {
-    int64_t found = 0;
-    bool read = sql_get_int(store,
-                            SQL("SELECT 1 FROM readings WHERE span_s > 0 OR kind IN (?, ?)",
-                                sql_int(READING_TOTAL), sql_int(READING_CROSSING)),
-                            &found, error);
-    *spans = found;
+    int64_t above = 0;
+    bool read = journal_last_reading(store, &above, &(double){0}, error);
+    for (*id = 0; read && *id < above;) {
+        int64_t middle = above - (above - *id) / 2, later = 0;
+        read =
+            sql_get_int(store,
+                        SQL("SELECT arrival_s > ? FROM readings WHERE id >= ? ORDER BY id LIMIT 1",
+                            sql_real(time_s), sql_int(middle)),
+                        &later, error);
+        *(later ? &above : id) = middle - later;
+    }
     return read;
+}
+
+bool journal_last_before(Store *store, double time_s, int64_t *id, Error *error)
+{
+    int64_t first_dated = 0;
+    if (!journal_last_arrived(store, time_s, id, error) ||
+        !sql_get_int(store,
+                     SQL("SELECT min(id) FROM readings INDEXED BY readings_once"
+                         " WHERE key IS NOT NULL AND ifnull(CAST(time_s AS INTEGER), 0) >= ?",
+                         sql_int((int64_t)time_s)),
+                     &first_dated, error))
+        return false;
+    if (first_dated)
+        *id = MIN(*id, first_dated - 1);
+    return true;
+}
+
+bool journal_first_arrival(Store *store, double *arrival_s, Error *error)
+{
+    g_auto(Rows) rows =
+        sql_select(store, SQL("SELECT arrival_s FROM readings ORDER BY id LIMIT 1"));
+    *arrival_s = rows_next(&rows) ? rows_real(&rows, 0) : NAN;
+    return rows_finish(&rows, error);
+}
+
+bool journal_mix_after(Store *store, int64_t id, JournalMix *mix, Error *error)
+{
+    g_auto(Rows) rows =
+        sql_select(store, SQL("SELECT max(kind = ?1), count(*) FROM readings"
+                              " WHERE id > ?3 AND (span_s > 0 OR kind IN (?1, ?2))",
+                              sql_int(READING_TOTAL), sql_int(READING_CROSSING), sql_int(id)));
+    if (rows_next(&rows))
+        *mix = (JournalMix){rows_int(&rows, 0), rows_int(&rows, 1) > 0};
+    return rows_finish(&rows, error);
 }
 
 bool journal_check_head_count(Store *store, int64_t id, Error *error)

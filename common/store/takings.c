@@ -4,7 +4,6 @@
 
 #include "feed/feed.h"
 #include "store/journal.h"
-#include "store/sql.h"
 
 enum {
     MARGIN_S = DAY_S, /* before the period, for running totals' baselines; after it, for backlogs */
@@ -72,37 +71,21 @@ static void take(int64_t id, const Reading *reading, void *context)
     drain(reckoning);
 }
 
-/* An id that parts the readings that arrived by then from the rest. Arrivals have no index. */
-static bool bisect(Store *store, double time_s, int64_t *id, Error *error)
-{
-    int64_t above = 0;
-    bool read = journal_last_reading(store, &above, &(double){0}, error);
-    for (*id = 0; read && *id < above;) {
-        int64_t middle = above - (above - *id) / 2, later = 0;
-        read =
-            sql_get_int(store,
-                        SQL("SELECT arrival_s > ? FROM readings WHERE id >= ? ORDER BY id LIMIT 1",
-                            sql_real(time_s), sql_int(middle)),
-                        &later, error);
-        *(later ? &above : id) = middle - later;
-    }
-    return read;
-}
-
 static bool play(Store *store, Reckoning *reckoning, double now_s, Error *error)
 {
     ReadingRange range = {0};
-    if (!bisect(store, reckoning->from_s - MARGIN_S, &range.after, error) ||
-        !bisect(store, reckoning->to_s + MARGIN_S, &range.last, error) ||
+    if (!journal_last_arrived(store, reckoning->from_s - MARGIN_S, &range.after, error) ||
+        !journal_last_arrived(store, reckoning->to_s + MARGIN_S, &range.last, error) ||
         !journal_visit_readings(store, reckoning->site, range, take, reckoning, error))
         return false;
     advance(reckoning, now_s + MINUTE_S);
     return true;
 }
 
-static void find_uptimes(const Reckoning *reckoning, double now_s)
+static void find_uptimes(const Reckoning *reckoning, double since_s, double now_s)
 {
     const Site *site = reckoning->site;
+    size_t first = minute_within(reckoning, ceil((since_s - reckoning->from_s) / MINUTE_S));
     g_autofree bool *open = g_new0(bool, reckoning->minutes);
     for (size_t minute = 0; minute < reckoning->minutes; minute++)
         open[minute] = calendar_is_open(&site->calendar,
@@ -114,7 +97,7 @@ static void find_uptimes(const Reckoning *reckoning, double now_s)
         size_t due =
             minute_within(reckoning, (now_s - sensor->interval_s - reckoning->from_s) / MINUTE_S);
         size_t wanted = 0, had = 0;
-        for (size_t minute = 0; sensor->kind != SENSOR_POSITION && minute < due; minute++) {
+        for (size_t minute = first; sensor->kind != SENSOR_POSITION && minute < due; minute++) {
             wanted += open[minute];
             had += open[minute] && covered[minute];
         }
@@ -127,6 +110,10 @@ bool takings_of_period(Store *store, const Setup *setup, double from_s, double t
 {
     const Site *site = setup->site;
     bool counts = false;
+    double since_s = NAN;
+    if (!journal_first_arrival(store, &since_s, error))
+        return false;
+    since_s = fmin(since_s, INFINITY);
     for (size_t index = 0; index < site->sensors.count; index++) {
         takings[index].people = sensor_counts_passing(&site->sensors.items[index]) ? 0 : NAN;
         counts |= site->sensors.items[index].kind != SENSOR_POSITION;
@@ -137,7 +124,11 @@ bool takings_of_period(Store *store, const Setup *setup, double from_s, double t
     Reckoning reckoning = {
         site, feed, from_s, to_s, from_s - MARGIN_S, minutes, covered, .takings = takings};
     bool read = feed && (!counts || play(store, &reckoning, now_s, error));
-    find_uptimes(&reckoning, now_s);
+    find_uptimes(&reckoning, since_s, now_s);
+    /* Before the journal begins, only what a backlog brought is known. */
+    for (size_t index = 0; since_s > to_s && index < site->sensors.count; index++)
+        if (takings[index].people == 0)
+            takings[index].people = NAN;
     observations_clear(&reckoning.observations);
     ARRAY_CLEAR(&reckoning.findings);
     return read;

@@ -5,9 +5,8 @@
 #include "store/store.h"
 
 typedef struct {
-    double people; /* who passed; NAN for a sensor of another kind */
-    double
-        uptime; /* the share of the opening hours that its readings cover; NAN if it has none to */
+    double people; /* who passed; NAN for a sensor of another kind, or before the journal begins */
+    double uptime; /* the share of the opening hours since then that its readings cover; or NAN */
 } Takings;
 
 /* Fills in one for each sensor. `from_s` is on a whole minute; `now_s` may be before `to_s`. */

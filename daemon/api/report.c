@@ -70,7 +70,8 @@ static double count_admissions(const Site *site, const Takings *takings)
     double admissions = NAN;
     for (size_t index = 0; index < site->sensors.count; index++) {
         const Sensor *sensor = &site->sensors.items[index];
-        if (sensor->kind != SENSOR_FLOW || sensor->from != SITE_OUTSIDE)
+        if (sensor->kind != SENSOR_FLOW || sensor->from != SITE_OUTSIDE ||
+            isnan(takings[index].people))
             continue;
         double more = fmax(takings[index].people - by_gate[sensor->to], 0);
         by_gate[sensor->to] += more;

@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "base/table.h"
 #include "feed/feed.h"
 #include "feed/files.h"
@@ -12,6 +13,9 @@
 
 /* Memory is bounded, so only a reading that came less than SORTED_AMONG late is put in order. */
 enum { SORTED_AMONG = 250000, MOST_HELD = 4 * SORTED_AMONG };
+
+/* Before the period, for the feed to learn which devices' clocks are wrong. */
+enum { LEAD_IN_S = DAY_S };
 
 typedef struct {
     double from_s, to_s;
@@ -107,11 +111,16 @@ static bool export_observations(Store *store, const Setup *setup, Period period,
     FeedOptions options = {.data_clock = setup->data_clock, .every_reading = true};
     g_autoptr(Feed) feed = site ? feed_create(site, options, error) : NULL;
     Exporter exporter = {site, feed, .period = period};
-    if (!feed || !journal_has_spans(store, &exporter.spans, error))
+    ReadingRange range = {0, INT64_MAX};
+    JournalMix mix = {0};
+    if (!feed || !journal_last_before(store, period.from_s - LEAD_IN_S, &range.after, error) ||
+        !journal_mix_after(store, range.after, &mix, error))
         return false;
+    /* A running total's baseline may lie any way back. */
+    range.after = mix.totals ? 0 : range.after;
+    exporter.spans = mix.spans;
     files_write_heading(stdout, site, exporter.spans);
-    bool read = journal_visit_readings(store, site, (ReadingRange){0, INT64_MAX}, export_reading,
-                                       &exporter, error);
+    bool read = journal_visit_readings(store, site, range, export_reading, &exporter, error);
     feed_advance(feed, exporter.arrival_s + DAY_S, &exporter.held);
     write_all_but(&exporter, 0);
     return read;
@@ -120,9 +129,14 @@ static bool export_observations(Store *store, const Setup *setup, Period period,
 static bool print_estimate(const StoredEstimate *row, void *context)
 {
     (void)context;
-    printf("%s,0,", time_format(row->time_s).text);
+    fputs(time_format(row->time_s).text, stdout);
+    fputs(",0,", stdout);
     table_write_text(stdout, row->subject);
-    printf(",occupancy,%.2f,%.2f,%.2f,%.2f\n", row->mean, row->p05, row->p50, row->p95);
+    number_write_rounded(stdout, ",occupancy,", row->mean);
+    number_write_rounded(stdout, ",", row->p05);
+    number_write_rounded(stdout, ",", row->p50);
+    number_write_rounded(stdout, ",", row->p95);
+    putchar('\n');
     return !ferror(stdout);
 }
 
