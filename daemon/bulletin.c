@@ -121,8 +121,8 @@ Bulletin *bulletin_create(BulletinSources sources)
         gather_estimated(bulletin, sim, previous);
     bulletin->changes = scenario_list_applied(sources.twin);
     bulletin->geojson = previous ? g_bytes_ref(previous->geojson) : print_geojson(sim);
-    ARRAY_EACH (forecast, sources.forecasts)
-        ARRAY_PUSH(&bulletin->forecasts, forecast_ref(*forecast));
+    forecasts_add_fresh(&bulletin->forecasts, sources.forecasts, bulletin->estimate.time_s,
+                        setup->site->step_s);
     bulletin->scores_json = g_strdup(sources.scores_json);
     bulletin->state_json = print_state(bulletin);
     return bulletin;

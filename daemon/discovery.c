@@ -22,17 +22,11 @@ static void add_formatted(cJSON *object, const char *key, char *text)
 
 static void add_topics(cJSON *config, const Site *site, uint32_t zone)
 {
-    bool whole = zone == SITE_NONE;
-    g_autofree char *topic = g_strdup_printf("throng/%s/%s%s", site->id, whole ? "state" : "zones/",
-                                             whole ? "" : site->zones.items[zone].id);
+    g_autofree char *topic =
+        g_strdup_printf("throng/%s/zones/%s", site->id, zone_at(site, zone).id);
     cJSON_AddStringToObject(config, "state_topic", topic);
-    cJSON_AddStringToObject(config, "value_template",
-                            whole ? "{{ value_json.occupancy.mean | round }}"
-                                  : "{{ value_json.mean | round }}");
+    cJSON_AddStringToObject(config, "value_template", "{{ value_json.mean | round }}");
     cJSON_AddStringToObject(config, "json_attributes_topic", topic);
-    if (whole)
-        cJSON_AddStringToObject(config, "json_attributes_template",
-                                "{{ value_json.occupancy | tojson }}");
     add_formatted(config, "availability_topic", g_strdup_printf("throng/%s/status", site->id));
 }
 

@@ -1,6 +1,11 @@
 #include "daemon/forecast.h"
 
+#include <math.h>
 #include <string.h>
+
+/* A run stays fresh for the longer of these; a far forecast, for a share of its horizon. */
+enum { FRESH_FOR_S = 5 * MINUTE_S, FRESH_FOR_STEPS = 3 };
+#define FRESH_SHARE 0.1
 
 cJSON *json_add_spread(cJSON *object, const EstimateRow *row)
 {
@@ -86,6 +91,19 @@ const Forecast *forecasts_find(const Forecasts *forecasts, double horizon_s)
         if ((*held)->horizon_s == horizon_s)
             return *held;
     return NULL;
+}
+
+/* Once the newest run is stale they all go, or the far ones would be taken for the whole set. */
+void forecasts_add_fresh(Forecasts *fresh, const Forecasts *forecasts, double time_s, double step_s)
+{
+    double fresh_s = fmax(FRESH_FOR_S, FRESH_FOR_STEPS * step_s), newest_s = -INFINITY;
+    ARRAY_EACH (held, forecasts)
+        newest_s = fmax(newest_s, (*held)->made_s);
+    if (time_s - newest_s > fresh_s)
+        return;
+    ARRAY_EACH (held, forecasts)
+        if (time_s - (*held)->made_s <= fresh_s + FRESH_SHARE * (*held)->horizon_s)
+            ARRAY_PUSH(fresh, forecast_ref(*held));
 }
 
 void forecasts_clear(Forecasts *forecasts)

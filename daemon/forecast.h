@@ -24,6 +24,9 @@ typedef ARRAY(Forecast *) Forecasts;
 void forecasts_put(Forecasts *forecasts, Forecast *forecast);
 /* NULL if there is none. */
 const Forecast *forecasts_find(const Forecasts *forecasts, double horizon_s);
+/* Adds references to those that were made lately enough to be shown beside a state of `time_s`. */
+void forecasts_add_fresh(Forecasts *fresh, const Forecasts *forecasts, double time_s,
+                         double step_s);
 void forecasts_clear(Forecasts *forecasts);
 
 /* Adds a row's "mean", "p05", "p50" and "p95" to an object, and returns that. */

@@ -23,11 +23,14 @@ struct Publisher {
     Link *link;
     LogLimit warnings;
 
+    /* The link's thread has these to itself. */
+    Bulletin *state_sent, *zones_sent; /* the last, or NULL */
+    bool owes_state, owes_zones;       /* a new connection has yet to have them */
+    bool held_up;                      /* it was tended while the socket was full */
+    double zones_sent_s;
+
     pthread_mutex_t lock; /* for the rest */
     Bulletin *bulletin;
-    bool state_sent, zones_sent;
-    double zones_sent_s;
-    Setup *zones_setup;   /* whose zones the broker holds */
     GHashTable *retained; /* Letters by topic */
     GQueue queued;        /* Letters */
 };
@@ -63,37 +66,36 @@ static void publish_zone(Publisher *publisher, struct mosquitto *client, const c
     publish(publisher, client, topic, payload, 0, true);
 }
 
-static void publish_zones(Publisher *publisher, struct mosquitto *client)
+static void replace(Bulletin **held, const Bulletin *bulletin)
 {
-    const Bulletin *bulletin = publisher->bulletin;
-    const Site *site = bulletin->setup->site;
-    if (publisher->zones_setup && publisher->zones_setup != bulletin->setup)
-        ARRAY_EACH (old, &publisher->zones_setup->site->zones)
-            if (site_find_zone(site, old->id) == SITE_NONE)
-                publish_zone(publisher, client, old->id, "");
-    setup_unref(publisher->zones_setup);
-    publisher->zones_setup = setup_ref(bulletin->setup);
-
-    for (uint32_t zone = 0; zone < site->zones.count; zone++) {
-        g_autoptr(cJSON) json = bulletin_zone_json(bulletin, zone);
-        cJSON_AddStringToObject(json, "time", time_format(bulletin->estimate.time_s).text);
-        g_autofree char *payload = cJSON_PrintUnformatted(json);
-        publish_zone(publisher, client, site->zones.items[zone].id, payload);
-    }
-    publisher->zones_sent = true;
-    publisher->zones_sent_s = steady_clock_s();
+    g_autoptr(Bulletin) old = *held;
+    *held = bulletin_ref(bulletin);
 }
 
-static void publish_bulletin(Publisher *publisher, struct mosquitto *client)
+static void publish_zones(Publisher *publisher, struct mosquitto *client, const Bulletin *bulletin)
 {
-    if (!publisher->state_sent) {
-        g_autofree char *topic = g_strconcat(publisher->prefix, "state", NULL);
-        publish(publisher, client, topic, g_bytes_get_data(publisher->bulletin->state_json, NULL),
-                0, true);
-        publisher->state_sent = true;
+    const Site *site = bulletin->setup->site;
+    if (publisher->zones_sent && publisher->zones_sent->setup != bulletin->setup)
+        ARRAY_EACH (old, &publisher->zones_sent->setup->site->zones)
+            if (site_find_zone(site, old->id) == SITE_NONE)
+                publish_zone(publisher, client, old->id, "");
+    for (size_t turn = 0; turn <= site->zones.count; turn++) {
+        g_autoptr(cJSON) json = bulletin_zone_json(bulletin, zone_in_turn(turn));
+        json_add_time(json, "time", bulletin->estimate.time_s);
+        g_autofree char *payload = cJSON_PrintUnformatted(json);
+        publish_zone(publisher, client, zone_at(site, zone_in_turn(turn)).id, payload);
     }
-    if (!publisher->zones_sent && steady_clock_s() >= publisher->zones_sent_s + ZONES_EVERY_S)
-        publish_zones(publisher, client);
+    replace(&publisher->zones_sent, bulletin);
+    publisher->zones_sent_s = steady_clock_s();
+    publisher->owes_zones = false;
+}
+
+static void publish_state(Publisher *publisher, struct mosquitto *client, const Bulletin *bulletin)
+{
+    g_autofree char *topic = g_strconcat(publisher->prefix, "state", NULL);
+    publish(publisher, client, topic, g_bytes_get_data(bulletin->state_json, NULL), 0, true);
+    replace(&publisher->state_sent, bulletin);
+    publisher->owes_state = false;
 }
 
 static void publish_letters(Publisher *publisher, struct mosquitto *client)
@@ -115,13 +117,19 @@ static bool tend(struct mosquitto *client, void *context, Error *error)
 {
     (void)error;
     Publisher *publisher = context;
-    if (mosquitto_want_write(client))
+    if ((publisher->held_up = mosquitto_want_write(client)))
         return true;
     pthread_mutex_lock(&publisher->lock);
     publish_letters(publisher, client);
-    if (publisher->bulletin)
-        publish_bulletin(publisher, client);
+    g_autoptr(Bulletin) bulletin = publisher->bulletin ? bulletin_ref(publisher->bulletin) : NULL;
     pthread_mutex_unlock(&publisher->lock);
+    if (!bulletin)
+        return true;
+    if (publisher->owes_state || bulletin != publisher->state_sent)
+        publish_state(publisher, client, bulletin);
+    if ((publisher->owes_zones || bulletin != publisher->zones_sent) &&
+        steady_clock_s() >= publisher->zones_sent_s + ZONES_EVERY_S)
+        publish_zones(publisher, client, bulletin);
     return true;
 }
 
@@ -135,8 +143,8 @@ static void on_connect(struct mosquitto *client, void *context)
 {
     (void)client;
     Publisher *publisher = context;
+    publisher->owes_state = publisher->owes_zones = true;
     pthread_mutex_lock(&publisher->lock);
-    publisher->state_sent = publisher->zones_sent = false;
     g_autoptr(GList) retained = g_hash_table_get_values(publisher->retained);
     g_list_foreach(retained, mark_unsent, NULL);
     g_queue_foreach(&publisher->queued, mark_unsent, NULL);
@@ -149,10 +157,13 @@ static void on_loss(const char *reason, void *context)
     (void)reason, (void)context;
 }
 
+/* A message at QoS 0 comes here too, once it is written. */
 static void on_published(int id, int outcome, void *context)
 {
     Publisher *publisher = context;
     pthread_mutex_lock(&publisher->lock);
+    if (publisher->held_up)
+        link_wake(publisher->link);
     for (GList *node = publisher->queued.head; node; node = node->next) {
         Letter *letter = node->data;
         if (letter->id != id)
@@ -178,6 +189,7 @@ Publisher *publisher_start(const Broker *broker, const char *site_id)
     };
     Letter *online = letter_create(publisher->status_topic, "online");
     g_hash_table_replace(publisher->retained, online->topic, online);
+    pthread_mutex_lock(&publisher->lock); /* its callbacks wait until `link` is set */
     publisher->link = link_start(broker, (LinkOptions){.will_topic = publisher->status_topic,
                                                        .will = "offline",
                                                        .context = publisher,
@@ -185,6 +197,7 @@ Publisher *publisher_start(const Broker *broker, const char *site_id)
                                                        .on_loss = on_loss,
                                                        .tend = tend,
                                                        .on_published = on_published});
+    pthread_mutex_unlock(&publisher->lock);
     return publisher;
 }
 
@@ -196,7 +209,8 @@ void publisher_stop(Publisher *publisher)
     g_queue_clear_full(&publisher->queued, letter_free);
     g_hash_table_unref(publisher->retained);
     bulletin_unref(publisher->bulletin);
-    setup_unref(publisher->zones_setup);
+    bulletin_unref(publisher->state_sent);
+    bulletin_unref(publisher->zones_sent);
     g_free(publisher->prefix);
     g_free(publisher->status_topic);
     g_free(publisher);
@@ -207,9 +221,7 @@ void publisher_show(Publisher *publisher, const Bulletin *bulletin)
     if (!publisher || !bulletin_has_estimate(bulletin))
         return;
     pthread_mutex_lock(&publisher->lock);
-    bulletin_unref(publisher->bulletin);
-    publisher->bulletin = bulletin_ref(bulletin);
-    publisher->state_sent = publisher->zones_sent = false;
+    replace(&publisher->bulletin, bulletin);
     pthread_mutex_unlock(&publisher->lock);
     link_wake(publisher->link);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "daemon/api/input.h"
+#include "daemon/priority.h"
 #include "store/estimates.h"
 
 enum {
@@ -11,6 +12,7 @@ enum {
     MOST_DAYS = 8,
     FEWEST_CELLS = CELLS / 4, /* of a day that is worth going by */
     MEMBERS = 16,
+    SIMULATION_AWAITED_MS = 500,
 };
 
 typedef struct {
@@ -21,8 +23,13 @@ typedef struct {
     Cell cells[CELLS];
 } Profile;
 
+/* The one simulated day that is kept. A large site's takes minutes, so it has a thread. */
 struct UsualDay {
-    pthread_mutex_t lock;
+    GMutex lock;
+    GCond finished;
+    GThread *thread;
+    bool running; /* the rest is then the thread's */
+    atomic_bool stopping;
     Setup *setup;
     int32_t day;
     Profile *profiles; /* the site's, then each zone's */
@@ -89,12 +96,10 @@ static bool can_simulate(const Setup *setup)
 static void simulate(UsualDay *simulated)
 {
     const Site *site = simulated->setup->site;
-    g_free(simulated->profiles);
-    simulated->profiles = g_new0(Profile, site->zones.count + 1);
     g_autoptr(Twin) twin = twin_create(site, simulated->setup->model,
                                        (TwinOptions){"none", .members = MEMBERS}, &(Error){""});
     g_auto(Estimate) estimate = {0};
-    for (int cell = 0; twin && cell < CELLS; cell++) {
+    for (int cell = 0; twin && cell < CELLS && !simulated->stopping; cell++) {
         twin_step(twin, middle_s(site, simulated->day, cell), NULL, 0);
         twin_estimate(twin, 0, &estimate);
         for (size_t turn = 0; turn <= site->zones.count; turn++) {
@@ -105,19 +110,48 @@ static void simulate(UsualDay *simulated)
     }
 }
 
-static Profile simulated_profile(UsualDay *simulated, const Setup *setup, int32_t day,
-                                 uint32_t zone)
+static void *work(void *context)
 {
-    pthread_mutex_lock(&simulated->lock);
-    if (simulated->setup != setup || simulated->day != day) {
-        setup_unref(simulated->setup);
-        simulated->setup = setup_ref(setup);
-        simulated->day = day;
-        simulate(simulated);
+    UsualDay *simulated = context;
+    priority_lower(PRIORITY_WHAT_IFS);
+    simulate(simulated);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&simulated->lock);
+    simulated->running = false;
+    g_cond_broadcast(&simulated->finished);
+    return NULL;
+}
+
+static void forget(UsualDay *simulated)
+{
+    g_clear_pointer(&simulated->thread, g_thread_join);
+    g_clear_pointer(&simulated->setup, setup_unref);
+    g_clear_pointer(&simulated->profiles, g_free);
+}
+
+static void begin(UsualDay *simulated, const Setup *setup, int32_t day)
+{
+    forget(simulated);
+    simulated->setup = setup_ref(setup);
+    simulated->day = day;
+    simulated->profiles = g_new0(Profile, setup->site->zones.count + 1);
+    simulated->running = true;
+    simulated->thread = g_thread_new("usual day", work, simulated);
+}
+
+/* Returns false if it is not ready soon; it then goes on in the background. */
+static bool await_simulated(UsualDay *simulated, const Setup *setup, int32_t day, uint32_t zone,
+                            Profile *profile)
+{
+    gint64 until_us = g_get_monotonic_time() + SIMULATION_AWAITED_MS * G_TIME_SPAN_MILLISECOND;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&simulated->lock);
+    while (simulated->running || simulated->setup != setup || simulated->day != day) {
+        if (!simulated->running)
+            begin(simulated, setup, day);
+        if (!g_cond_wait_until(&simulated->finished, &simulated->lock, until_us))
+            return false;
     }
-    Profile profile = simulated->profiles[zone_turn(zone)];
-    pthread_mutex_unlock(&simulated->lock);
-    return profile;
+    *profile = simulated->profiles[zone_turn(zone)];
+    return true;
 }
 
 static void add_rows(cJSON *list, const Site *site, int32_t day, const Profile *profile)
@@ -151,8 +185,9 @@ void get_usual_day(Request *request)
     read = read && (days || add_stored_days(request, zone, day, 1, &profile, &days, &error));
     if (!days)
         basis = can_simulate(setup) ? "model" : "none";
-    if (!days && can_simulate(setup))
-        profile = simulated_profile(api_of(request)->usual_day, setup, day, zone);
+    if (read && !days && can_simulate(setup) &&
+        !await_simulated(api_of(request)->usual_day, setup, day, zone, &profile))
+        read = error_set(&error, "the day is being simulated; try again shortly");
 
     g_autoptr(cJSON) json = cJSON_CreateObject();
     cJSON_AddStringToObject(json, "zone", zone_at(setup->site, zone).id);
@@ -165,12 +200,17 @@ void get_usual_day(Request *request)
 
 UsualDay *usual_day_create(void)
 {
-    return g_memdup2(&(UsualDay){.lock = PTHREAD_MUTEX_INITIALIZER}, sizeof(UsualDay));
+    UsualDay *simulated = g_new0(UsualDay, 1);
+    g_mutex_init(&simulated->lock);
+    g_cond_init(&simulated->finished);
+    return simulated;
 }
 
 void usual_day_free(UsualDay *simulated)
 {
-    setup_unref(simulated->setup);
-    g_free(simulated->profiles);
+    simulated->stopping = true;
+    forget(simulated);
+    g_cond_clear(&simulated->finished);
+    g_mutex_clear(&simulated->lock);
     g_free(simulated);
 }

@@ -1,4 +1,5 @@
 /* The routes, against the real daemon. */
+#include <math.h>
 #include <signal.h>
 
 #include "tests/support/client.h"
@@ -75,6 +76,7 @@ static void use_a_venue(void)
     await_job(daemon, job);
     await_history(daemon, START_S + 10 * MINUTE_S);
     read_everything(daemon);
+    AWAIT(test_answers(daemon, "/v1/usual", 200, ""));
     for (const char *const *path =
              JSON_KEYS("/v1/zones/back", "/v1/state?at=2026-06-15T10:05:00Z", "/v1/usual?zone=back",
                        "/v1/report", "/v1/openapi.json", "/readyz", "/metrics");
@@ -277,12 +279,64 @@ START_TEST(the_report_and_the_trend_tell_what_happened)
 
     const cJSON *report = GET("/v1/report?day=2026-06-15");
     ck_assert_double_eq(test_number(report, "admissions"), 30 * 10.5 + 6 * 43.5);
-    ck_assert_near(test_number(report, "sensors.0.uptime"), 35.0 / 645, 0.001);
-    ck_assert_near(test_number(report, "sensors.2.uptime"), 30.0 / 645, 0.001);
+    ck_assert_near(test_number(report, "sensors.0.uptime"), 34.0 / 44, 0.001);
+    ck_assert_near(test_number(report, "sensors.2.uptime"), 29.0 / 44, 0.001);
     ck_assert_double_ge(test_number(report, "zones.2.minutes_over_capacity"), 36);
     ck_assert_double_le(test_number(report, "zones.2.minutes_over_capacity"), 46);
     ck_assert_double_gt(test_number(report, "zones.0.peak"), test_number(report, "zones.0.mean"));
-    ck_assert_double_eq(test_number(GET("/v1/report?day=2026-06-14"), "admissions"), 0);
+    const cJSON *before_it_ran = GET("/v1/report?day=2026-06-14");
+    ck_assert(!json_member(before_it_ran, "admissions"));
+    ck_assert(isnan(test_number(before_it_ran, "sensors.0.uptime")));
+}
+END_TEST
+
+START_TEST(no_state_carries_forecasts_from_long_before_it)
+{
+    g_autoptr(TestBroker) broker = test_broker(NULL);
+    g_autoptr(TestDaemon) daemon = test_museum_daemon(broker, "--clock data");
+    token = test_token(daemon, "Ann", "operator");
+    TestProcess listener = test_listen(broker, "throng/museum/state");
+    for (int hour = 0; hour < 3; hour++) {
+        test_post_minutes(daemon, token, START_S + hour * HOUR_S, 1, 10, 150);
+        g_autofree char *made = g_strdup_printf(
+            "\"made\":\"%s\"", time_format(START_S + hour * HOUR_S + MINUTE_S).text);
+        AWAIT(test_process_has_logged(&listener, made));
+    }
+    g_autofree char *log = test_process_log(&listener);
+    test_process_end(&listener, SIGTERM);
+    g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
+    for (char **line = lines; line[1]; line++) {
+        g_autoptr(cJSON) state = cJSON_Parse(strchr(*line, ' '));
+        const cJSON *forecast = NULL;
+        cJSON_ArrayForEach (forecast, json_member(state, "forecasts"))
+            ck_assert_double_le(test_time_s(test_text(state, "time")),
+                                test_time_s(test_text(forecast, "made")) + 10 * MINUTE_S);
+    }
+}
+END_TEST
+
+START_TEST(an_export_from_any_day_is_the_end_of_the_whole_export)
+{
+    if (_i)
+        test_museum("'to': 'door', 'interval_s': 60",
+                    "'to': 'door', 'interval_s': 60, 'source': {'topic': 'in', 'meaning': 'total',"
+                    " 'value': 'value', 'time': 'time'}");
+    g_autoptr(TestDaemon) daemon = museum_after(0);
+    for (int reading = 0; reading < 12; reading++) {
+        int day = 4 * (reading / 4);
+        g_autofree char *body =
+            g_strdup_printf("{'sensor': 'in', 'time': %.0f, 'value': %d}",
+                            START_S + day * DAY_S + reading * MINUTE_S, 3 * reading);
+        test_call(daemon, token, _i ? "POST /v1/observations?topic=in" : "POST /v1/observations",
+                  body, 200);
+    }
+    g_auto(Outcome) whole = test_throng("export --db %s observations", daemon->database);
+    for (const char *const *day = JSON_KEYS("2026-06-15", "2026-06-19", "2026-06-23"); *day;
+         day++) {
+        g_auto(Outcome) part =
+            test_throng("export --db %s observations --from %s", daemon->database, *day);
+        ck_assert_str_eq(strchr(part.out, '\n') + 1, strstr(whole.out, *day));
+    }
 }
 END_TEST
 
@@ -299,6 +353,7 @@ START_TEST(a_usual_day_rests_on_the_best_history_that_there_is)
 {
     g_autoptr(TestDaemon) daemon = museum_after(2);
     await_history(daemon, START_S + 2 * MINUTE_S);
+    AWAIT(test_answers(daemon, "/v1/usual", 200, ""));
     const cJSON *usual = GET("/v1/usual");
     ck_assert_str_eq(test_text(usual, "basis"), "model");
     ck_assert_double_gt(test_number(usual, "rows.50.mean"), 20);
@@ -417,6 +472,7 @@ START_TEST(home_assistant_is_told_of_each_zone_and_of_its_removal)
     g_autoptr(cJSON) config = cJSON_Parse(text);
     ck_assert_contains(test_text(config, "value_template"), "value_json.mean");
     AWAIT(test_retained_holds(broker, test_text(config, "state_topic"), "\"mean\""));
+    AWAIT(test_retained_holds(broker, "throng/museum/zones/site", "\"mean\""));
     AWAIT(test_retained_holds(broker, test_text(config, "availability_topic"), "online"));
     TestProcess listener = test_listen(broker, topic);
     AWAIT(test_process_has_logged(&listener, "unique_id"));
@@ -436,6 +492,8 @@ TEST_SUITE(api, tests)
     tcase_add_test(tests, a_mistake_is_a_problem_that_names_its_cause_and_changes_nothing);
     tcase_add_test(tests, history_is_the_same_in_pages_of_any_size_and_at_any_moment);
     tcase_add_test(tests, the_report_and_the_trend_tell_what_happened);
+    tcase_add_test(tests, no_state_carries_forecasts_from_long_before_it);
+    tcase_add_loop_test(tests, an_export_from_any_day_is_the_end_of_the_whole_export, 0, 2);
     tcase_add_test(tests, a_usual_day_rests_on_the_best_history_that_there_is);
     tcase_add_test(tests, what_staff_did_survives_a_kill_and_can_be_undone);
     tcase_add_test(tests, a_device_can_push_its_own_payload_and_push_it_again);
