@@ -1,17 +1,25 @@
 /*
- * Tells a step that crashes from a daemon that was merely killed during it. While an event is
- * watched, a fault or an abort (as from systemd's watchdog) leaves the event's id in the file
- * DATABASE.crash. A kill or a power cut leaves nothing, and so is never held against a step.
+ * Finds the event that keeps ending the daemon. While recovery plays an event, the file
+ * DATABASE.crash names it. A fault or an abort (as from systemd's watchdog) is a crash of that
+ * event. A kill may be chance, so it takes three in a row within one event to make a crash: that
+ * is how a step that wants more memory than there is looks from here.
  */
 #pragma once
 
 #include <stdint.h>
 
-/* One watch at a time, in the whole process. */
+/* The file's content. */
+typedef struct {
+    int64_t event;
+    int64_t strikes; /* against it, should the process end now */
+} CrashNote;
+
+/* One watch at a time, in the whole process. If the file cannot be written, nothing is noted. */
 void crash_note_begin(const char *database);
 void crash_note_watch(int64_t event);
+/* Removes the file. */
 void crash_note_end(void);
 
-/* The event that the last crash left, or 0. */
-int64_t crash_note_read(const char *database);
+/* The event that the last run crashed in, or 0. Remove the note once that has been counted. */
+int64_t crash_note_culprit(const char *database);
 void crash_note_remove(const char *database);

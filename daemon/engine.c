@@ -6,20 +6,16 @@
 #include "store/handover.h"
 
 /* Times by the steady clock. */
-#define LOOK_EVERY_S                                                                               \
-    1.0 /* the longest that it sleeps, and that a twin that is behind goes unshown */
+#define LOOK_EVERY_S 1.0     /* the longest sleep, and the longest that a backlog goes unshown */
 #define SHOW_APART_S 0.01    /* so that a flood of readings is not also one of bulletins */
 #define SETTLE_S 0.25        /* of quiet, before a backlog is taken to have ended */
 #define AWAIT_BACKLOG_S 60.0 /* of quiet, before the twin gives up waiting for one */
 #define RECOVERY_WORK_S 1.5  /* a snapshot is due when recovery would have this much to redo */
 #define SAVE_EVERY_S 600.0   /* or else this often */
-#define WORK_PER_SAVING                                                                            \
-    20.0 /* but saving never takes more than this share's inverse of the time                      \
-          */
+#define WORK_PER_SAVING 20.0 /* but only after this many times the work of saving one */
 #define DISTRUST_APART_S 60.0
 
-/* A twin that is this far ahead of its clock starts again. Short of that, it waits for the clock.
- */
+/* A twin that is this far ahead of its clock starts again. Short of that, it waits. */
 #define SET_BACK_S (5.0 * MINUTE_S)
 
 enum { MOST_STOPS = 360 };
@@ -136,7 +132,7 @@ static bool follow_clock_back(Engine *engine, double now_s, Error *error)
     log_warning("the clock went back from %s to %s; the twin follows it",
                 time_format(twin_time_s(engine->player->twin)).text, time_format(now_s).text);
     g_autoptr(cJSON) handover = player_handover(engine->player);
-    handover_set_time(handover, now_s);
+    handover_set_back(handover, now_s);
     return start_again(engine, handover, error);
 }
 

@@ -10,6 +10,9 @@
 #define UPKEEP_EVERY_S 30.0
 /* Between shares of a long job, so that the others get their turn at the database. */
 #define PAUSE_S 0.02
+/* A clock that leaps forward may be wrong, and would make everything look old. */
+#define LEAP_S HOUR_S
+#define DOUBT_LEAP_FOR_S DAY_S
 
 typedef struct {
     Snapshot snapshot;
@@ -29,8 +32,21 @@ struct Keeper {
     /* Its thread has the rest to itself. */
     double twin_s;       /* of the last snapshot; ages are counted from it */
     bool log_is_tainted; /* it may still hold what was erased */
+    double wall_ahead_s; /* of the steady clock, when it last looked */
+    double doubt_ends_s; /* by the steady clock */
     LogLimit warnings;
 };
+
+static bool trusts_ages(Keeper *keeper)
+{
+    double steady_s = steady_clock_s(), ahead_s = wall_clock_s() - steady_s;
+    if (ahead_s > keeper->wall_ahead_s + LEAP_S) {
+        log_warning("the clock leapt forward; nothing is pruned for its age for a day");
+        keeper->doubt_ends_s = steady_s + DOUBT_LEAP_FOR_S;
+    }
+    keeper->wall_ahead_s = ahead_s;
+    return steady_s >= keeper->doubt_ends_s;
+}
 
 /* A state is erased with the newest fix that it may hold, or not written if that has gone. */
 static bool write_deposit(Keeper *keeper, Deposit *deposit, Error *error)
@@ -45,7 +61,8 @@ static bool write_deposit(Keeper *keeper, Deposit *deposit, Error *error)
     if (!snapshots_write(store, &deposit->snapshot, erase_s, error))
         return false;
     keeper->status->snapshots++;
-    return upkeep_prune_snapshots(store, deposit->snapshot.made_s, error);
+    return upkeep_prune_snapshots(store, trusts_ages(keeper) ? deposit->snapshot.made_s : -INFINITY,
+                                  error);
 }
 
 static void take_deposit(Keeper *keeper)
@@ -74,12 +91,25 @@ static bool erase_people(Keeper *keeper, Error *error)
     return true;
 }
 
+static bool prune_by_age(Keeper *keeper, bool *more, Error *error)
+{
+    Store *store = keeper->store;
+    /* The twin may yet stand where a wrong clock put it. */
+    double wall_s = wall_clock_s(), twin_s = keeper->twin_s;
+    if (!trusts_ages(keeper) || (!keeper->settings->data_clock && twin_s > wall_s + LEAP_S))
+        return true;
+    double keep_readings_s = keeper->settings->keep_readings_s;
+    double keep_logs_s = keeper->settings->keep_logs_s;
+    return upkeep_thin_estimates(store, twin_s, more, error) &&
+           upkeep_prune_alerts(store, twin_s - keep_logs_s, more, error) &&
+           upkeep_prune_audit(store, wall_s - keep_logs_s, more, error) &&
+           (isinf(keep_readings_s) ||
+            upkeep_prune_readings(store, twin_s - keep_readings_s, more, error));
+}
+
 static bool prune(Keeper *keeper, bool *more, Error *error)
 {
-    double before_s = keeper->twin_s - keeper->settings->keep_readings_s;
-    return (upkeep_prune_steps(keeper->store, more, error) &&
-            upkeep_thin_estimates(keeper->store, keeper->twin_s, more, error) &&
-            (!isfinite(before_s) || upkeep_prune_readings(keeper->store, before_s, more, error))) ||
+    return (upkeep_prune_steps(keeper->store, more, error) && prune_by_age(keeper, more, error)) ||
            error_prefix(error, "cannot prune old data");
 }
 
@@ -117,6 +147,7 @@ Keeper *keeper_start(const Settings *settings, Store *store, Status *status)
                        .wake = SIGNALLED_INIT,
                        .idle = SIGNALLED_INIT,
                        .twin_s = NAN,
+                       .wall_ahead_s = wall_clock_s() - steady_clock_s(),
                        .log_is_tainted = true};
     keeper->thread = g_thread_new("keeper", work, keeper);
     return keeper;

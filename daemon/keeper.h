@@ -16,6 +16,5 @@ void keeper_stop(Keeper *keeper);
 bool keeper_is_busy(const Keeper *keeper);
 void keeper_wait(Keeper *keeper);
 
-/* Takes a snapshot now, and writes it in the background. Waits if the last is still being written.
- */
+/* Takes a snapshot now, and writes it in the background. Waits until the last has been written. */
 void keeper_save(Keeper *keeper, Player *player);

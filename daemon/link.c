@@ -1,5 +1,6 @@
 #include "daemon/link.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <mqtt_protocol.h>
 #include <netinet/in.h>
@@ -9,10 +10,12 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/time.h"
 #include "daemon/clock.h"
+#include "daemon/log.h"
 #include "feed/decoder.h"
 
 enum {
@@ -27,6 +30,7 @@ enum {
     PACKET_MAX_BYTES = 4 * MESSAGE_MAX_BYTES,
     STEADY_AFTER_S = 30,
     EVICTIONS_TO_SUSPECT = 3,
+    SESSION_PRESENT = 1, /* among the flags of a CONNACK */
 };
 
 #define FIRST_RETRY_S 0.25
@@ -55,7 +59,7 @@ static void on_log(struct mosquitto *client, void *context, int level, const cha
         error_format(&link->complaint, "%s", text);
 }
 
-static void on_connect(struct mosquitto *client, void *context, int outcome)
+static void on_connect(struct mosquitto *client, void *context, int outcome, int flags)
 {
     Link *link = context;
     if (outcome != 0) {
@@ -67,6 +71,10 @@ static void on_connect(struct mosquitto *client, void *context, int outcome)
     /* With a callback set, the library formats a line for every packet. */
     mosquitto_log_callback_set(client, NULL);
     link->accepted_s = steady_clock_s();
+    if (link->options.had_session && !(flags & SESSION_PRESENT))
+        log_warning("%s: has lost our session, and with it any readings that it had queued",
+                    broker_name(link->broker));
+    link->options.had_session = link->options.lasting;
     link->options.on_connect(client, link->options.context);
 }
 
@@ -104,7 +112,7 @@ static bool dial(Link *link, struct mosquitto *client, Error *error)
     const LinkOptions *options = &link->options;
     mosquitto_threaded_set(client, true);
     mosquitto_log_callback_set(client, on_log);
-    mosquitto_connect_callback_set(client, on_connect);
+    mosquitto_connect_with_flags_callback_set(client, on_connect);
     mosquitto_message_callback_set(client, on_message);
     mosquitto_subscribe_callback_set(client, on_subscribe);
     mosquitto_publish_v5_callback_set(client, on_publish);
@@ -203,6 +211,33 @@ static Ending converse(Link *link, struct mosquitto *client, Error *error)
     }
 }
 
+/*
+ * Closing a socket with unread data resets it, and the broker then drops the acknowledgements that
+ * it had yet to read. So this waits for the broker to close first.
+ */
+static void linger(int connection)
+{
+    shutdown(connection, SHUT_WR);
+    char unwanted[1 << 14];
+    for (double until_s = steady_clock_s() + ANSWER_WITHIN_S; steady_clock_s() < until_s;)
+        if (poll(&(struct pollfd){connection, POLLIN, 0}, 1, TEND_EVERY_MS) > 0 &&
+            read(connection, unwanted, sizeof unwanted) <= 0)
+            return;
+}
+
+static Ending hold_connection(Link *link, struct mosquitto *client, Error *error)
+{
+    /* The library closes its own descriptor as soon as it has said goodbye. */
+    int connection = fcntl(mosquitto_socket(client), F_DUPFD_CLOEXEC, 0);
+    Ending ending = converse(link, client, error);
+    if (connection < 0)
+        return ending;
+    if (ending == ENDED_BY_US && link->options.lasting && !isnan(link->accepted_s))
+        linger(connection);
+    close(connection);
+    return ending;
+}
+
 /* Returns whether the connection lasted. */
 static bool connect_once(Link *link, Error *error)
 {
@@ -211,7 +246,7 @@ static bool connect_once(Link *link, Error *error)
     struct mosquitto *client = broker_new_client(link->broker, link->options.client_id,
                                                  !link->options.lasting, link, error);
     Ending ending =
-        client && dial(link, client, error) ? converse(link, client, error) : ENDED_BY_US;
+        client && dial(link, client, error) ? hold_connection(link, client, error) : ENDED_BY_US;
     /* Destroying it discards the acknowledgements of whatever was not tended. */
     mosquitto_destroy(client);
 

@@ -17,6 +17,7 @@ typedef struct Link Link;
 typedef struct {
     const char *client_id;         /* NULL: the broker picks one */
     bool lasting;                  /* the broker keeps messages for it while it is away */
+    bool had_session;              /* in an earlier run; its loss is then logged */
     const char *will_topic, *will; /* retained, and sent however it ends; may be NULL */
     void *context;
 

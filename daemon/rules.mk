@@ -1,5 +1,5 @@
 # `throng` talks to brokers the way the daemon does, and the unit tests reach its pure parts.
-THRONG_OBJECTS += $(call objects_of,daemon/broker.c daemon/clock.c daemon/link.c)
+THRONG_OBJECTS += $(call objects_of,daemon/broker.c daemon/clock.c daemon/link.c daemon/log.c)
 $(OUT)/unit-tests: $(call objects_of,daemon/clock.c)
 
 .PHONY: demo
@@ -7,7 +7,7 @@ demo: ## Run a simulated day live, on the castle park or on SITE=name
 	+$(call with_packages,build demo,programs)
 	@exec build/throng demo $(SITE)
 
-DAEMON_SUITES := daemon crashes outages changes privacy broker_access starting api access notifying
+DAEMON_SUITES := daemon crashes outages gaps changes privacy broker_access starting api access notifying
 FLAGS_threads := -O1 -g1 -fsanitize=thread
 
 .PHONY: test-threads soak run-suites

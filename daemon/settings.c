@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/stats.h"
 #include "daemon/options.h"
 #include "feed/decoder.h"
 #include "feed/feed.h"
@@ -15,12 +16,13 @@ enum { MAX_THREADS = 1024, MAX_HORIZONS = 32, MAX_HORIZON_S = 7 * DAY_S };
 
 #define DEFAULT_LISTEN "127.0.0.1:8080"
 #define DEFAULT_KEEP_FIXES_S HOUR_S
+#define DEFAULT_KEEP_LOGS_S (730.0 * DAY_S)
 
 /* The settings as they were written; NULL where they were not. */
 typedef struct SettingTexts {
     char *config;
     char *site, *model, *filter, *members, *seed, *threads, *clock, *horizons;
-    char *db, *keep_readings, *keep_fixes;
+    char *db, *keep_readings, *keep_fixes, *keep_logs;
     BrokerOptions broker;
     char *client_id;
     char *listen, *tokens, *https_cert, *https_key;
@@ -84,6 +86,7 @@ static SettingsOutcome read_texts(SettingTexts *texts, char **words, Error *erro
         PATH("db", db, "The database, made if it is not there"),
         TEXT("keep-readings", keep_readings, "D", "How long to keep readings (default: for ever)"),
         TEXT("keep-fixes", keep_fixes, "D", "How long to keep people's positions (default 1h)"),
+        TEXT("keep-logs", keep_logs, "D", "How long to keep alerts and the audit (default 730d)"),
         {0},
     };
     const GOptionEntry session[] = {
@@ -141,11 +144,6 @@ static bool read_duration(const char *key, const char *text, double *duration_s,
                      text);
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-    return COMPARE(*(const double *)a, *(const double *)b);
-}
-
 static bool read_horizons(const char *text, Doubles *horizons_s, Error *error)
 {
     g_auto(GStrv) parts = g_strsplit(text ? text : "", ",", -1);
@@ -156,7 +154,7 @@ static bool read_horizons(const char *text, Doubles *horizons_s, Error *error)
         if (ARRAY_LAST(horizons_s) > MAX_HORIZON_S || horizons_s->count > MAX_HORIZONS)
             return error_set(error, "horizons: at most %d, of up to 7d", MAX_HORIZONS);
     }
-    ARRAY_SORT(horizons_s, compare_doubles);
+    ARRAY_SORT(horizons_s, stats_compare_doubles);
     return true;
 }
 
@@ -185,9 +183,11 @@ static bool read_database(Settings *settings, const SettingTexts *texts, Error *
     settings->database_path = texts->db;
     settings->keep_readings_s = INFINITY;
     settings->keep_fixes_s = DEFAULT_KEEP_FIXES_S;
+    settings->keep_logs_s = DEFAULT_KEEP_LOGS_S;
     return read_duration("keep_readings", texts->keep_readings, &settings->keep_readings_s,
                          error) &&
-           read_duration("keep_fixes", texts->keep_fixes, &settings->keep_fixes_s, error);
+           read_duration("keep_fixes", texts->keep_fixes, &settings->keep_fixes_s, error) &&
+           read_duration("keep_logs", texts->keep_logs, &settings->keep_logs_s, error);
 }
 
 static bool read_mqtt(Settings *settings, const SettingTexts *texts, Error *error)

@@ -16,6 +16,7 @@ typedef struct {
     const char *database_path;
     double keep_readings_s; /* INFINITY: for ever */
     double keep_fixes_s;    /* of people */
+    double keep_logs_s;     /* alerts that have ended, and the audit */
 
     Broker *broker;        /* NULL: MQTT is not used */
     const char *client_id; /* NULL: the one that the database remembers */

@@ -1,4 +1,5 @@
-# Each tests/{unit,system}/test_NAME.c holds a TEST_SUITE of that name. SUITE=NAME runs one.
+# Each tests/{unit,system}/test_NAME.c holds a TEST_SUITE of that name. SUITE=NAME runs one,
+# and KEEP=1 keeps the files and logs that the tests made.
 
 TEST_KINDS := unit system
 TEST_SUPPORT := $(call objects_of,$(call sources_in,tests/support))
@@ -22,6 +23,10 @@ build/tools/promtool:
 		dpkg-deb --fsys-tarfile prom*.deb | tar -x --strip-components=3 ./usr/bin/promtool && \
 		rm prom*.deb
 $(OUT)/system-tests: | $(if $(shell command -v promtool),,build/tools/promtool)
+
+$(OUT)/mishaps.so: tests/mishaps/preload.c tests/mishaps/plan.h
+	@$(CC) $(SOURCE_FLAGS) $(WARNINGS) -O1 -shared -fPIC -o $@ $<
+$(OUT)/system-tests: | $(OUT)/mishaps.so
 
 # GLib's own allocator would hide leaks from ASan.
 TEST_ENVIRONMENT = THRONG_BIN=$(OUT) G_SLICE=always-malloc G_DEBUG=fatal-criticals \

@@ -1,4 +1,4 @@
-/* Every alert that there has been, each as it last stood. */
+/* The alerts that there have been, each as it last stood. */
 #pragma once
 
 #include "store/store.h"

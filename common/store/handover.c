@@ -23,7 +23,7 @@ cJSON *handover_create(const Twin *twin, const Model *model)
 {
     const Site *site = twin_sim(twin)->site;
     cJSON *handover = cJSON_CreateObject();
-    handover_set_time(handover, twin_time_s(twin));
+    cJSON_AddNumberToObject(handover, "time_s", twin_time_s(twin));
     add_model(handover, twin, model);
     cJSON_AddItemToObject(handover, "changes", scenario_list_applied(twin));
 
@@ -94,8 +94,15 @@ void handover_forget_model(cJSON *handover)
     cJSON_DeleteItemFromObjectCaseSensitive(handover, "model");
 }
 
-void handover_set_time(cJSON *handover, double time_s)
+static void set_number(cJSON *handover, const char *key, double value)
 {
-    cJSON_DeleteItemFromObjectCaseSensitive(handover, "time_s");
-    cJSON_AddNumberToObject(handover, "time_s", time_s);
+    cJSON_DeleteItemFromObjectCaseSensitive(handover, key);
+    cJSON_AddNumberToObject(handover, key, value);
+}
+
+void handover_set_back(cJSON *handover, double time_s)
+{
+    set_number(handover, "time_s", time_s);
+    set_number(handover, "set_back_after",
+               cJSON_GetNumberValue(json_member(handover, "last_reading")));
 }

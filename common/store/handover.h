@@ -5,6 +5,7 @@
  *
  *     {"time_s": where the twin's clock stood, "last_reading": the newest that it had seen,
  *      "waiting": [readings that it had seen, but whose time had not come],
+ *      "set_back_after": the last reading before the clock was last set back,
  *      "model": what it had learnt, as in a model file, "out_of_service": [sensors],
  *      "changes": the scenarios that were applied to it,
  *      "people": {place: the mean number there}, "spread": the standard deviation of their sum}
@@ -18,16 +19,14 @@
 /* `model` is what the twin was made from, or NULL. The keys about readings are the player's. */
 cJSON *handover_create(const Twin *twin, const Model *model);
 
-/* Brings a new twin to that time, with those people, sensors and changes. `handover` may be NULL.
- */
+/* Gives a new twin that time, those people, sensors and changes. `handover` may be NULL. */
 void handover_apply(const cJSON *handover, Twin *twin);
 
-/* For a twin whose numbers have gone bad: no people, and the model of `older`, which may be NULL.
- */
+/* For a twin whose numbers went bad: no people, and the model of `older`, which may be NULL. */
 void handover_distrust(cJSON *handover, const cJSON *older);
 
 /* For a twin that must start from the model that it is given. */
 void handover_forget_model(cJSON *handover);
 
 /* For a clock that was set back. */
-void handover_set_time(cJSON *handover, double time_s);
+void handover_set_back(cJSON *handover, double time_s);

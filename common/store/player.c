@@ -176,10 +176,19 @@ static void prime_with(int64_t id, const Reading *reading, void *context)
         feed_advance(player->feed, primer->advanced_s = time_s, &spent);
 }
 
-/* A feed's state follows from recent readings, so a handover need not hold it. */
+static int64_t set_back_after(const Player *player)
+{
+    return id_of(json_member(player->setup->handover, "set_back_after"));
+}
+
+/*
+ * A feed's state follows from recent readings, so a handover need not hold it. Those from before
+ * the clock was set back are left out: they would make every new one look old.
+ */
 static bool prime_feed(Player *player, Error *error)
 {
-    ReadingRange recent = {player->last_reading - PRIMING_READINGS, player->last_reading};
+    ReadingRange recent = {MAX(player->last_reading - PRIMING_READINGS, set_back_after(player)),
+                           player->last_reading};
     if (!journal_visit_readings(player->store, player->setup->site, recent, prime_with,
                                 &(Primer){.player = player}, error))
         return false;
@@ -275,6 +284,8 @@ cJSON *player_handover(const Player *player)
 {
     cJSON *handover = handover_create(player->twin, player->setup->model);
     cJSON_AddNumberToObject(handover, "last_reading", (double)player->last_reading);
+    if (set_back_after(player))
+        cJSON_AddNumberToObject(handover, "set_back_after", (double)set_back_after(player));
     cJSON *waiting = cJSON_AddArrayToObject(handover, "waiting");
     ARRAY_EACH (each, &player->waiting)
         cJSON_AddItemToArray(waiting, cJSON_CreateNumber((double)each->id));

@@ -7,13 +7,25 @@
 
 enum { BUSY_WAIT_MS = 1000, FILE_MODE = 0640 };
 
+/* sqlite3_system_errno does not hear of a failed commit, but the log's own file does. */
+static int system_cause(sqlite3 *database)
+{
+    sqlite3_file *log = NULL;
+    int cause = 0;
+    if (sqlite3_extended_errcode(database) == SQLITE_IOERR_WRITE &&
+        sqlite3_file_control(database, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log) == SQLITE_OK &&
+        log && log->pMethods)
+        log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &cause);
+    return cause ? cause : sqlite3_system_errno(database);
+}
+
 bool store_fail(const Store *store, Error *error)
 {
     int result = sqlite3_errcode(store->database);
-    int cause = sqlite3_system_errno(store->database);
-    if (cause && (result == SQLITE_IOERR || result == SQLITE_CANTOPEN))
-        return error_set(error, "%s: %s", store->path, g_strerror(cause));
-    return error_set(error, "%s: %s", store->path, sqlite3_errmsg(store->database));
+    int cause =
+        result == SQLITE_IOERR || result == SQLITE_CANTOPEN ? system_cause(store->database) : 0;
+    return error_set(error, "%s: %s", store->path,
+                     cause ? g_strerror(cause) : sqlite3_errmsg(store->database));
 }
 
 bool store_script(Store *store, const char *statements, Error *error)
@@ -115,10 +127,20 @@ static bool set_durability(Store *store, Durability durability, Error *error)
     return true;
 }
 
+/* SQLite would go on writing to a file that has lost its name, and no later run would find it. */
+static bool is_in_place(Store *store, Error *error)
+{
+    int moved = 0;
+    sqlite3_file_control(store->database, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    return !moved ||
+           error_set(error, "%s: was removed or replaced; put it back, or restart", store->path);
+}
+
 bool store_begin(Store *store, Durability durability, Error *error)
 {
     pthread_mutex_lock(&store->writing);
-    if (set_durability(store, durability, error) && sql_run(store, SQL("BEGIN IMMEDIATE"), error))
+    if ((durability == STORE_UNSYNCED || is_in_place(store, error)) &&
+        set_durability(store, durability, error) && sql_run(store, SQL("BEGIN IMMEDIATE"), error))
         return true;
     pthread_mutex_unlock(&store->writing);
     return false;

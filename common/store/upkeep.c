@@ -134,6 +134,24 @@ bool upkeep_prune_readings(Store *store, double before_s, bool *more, Error *err
         more, error);
 }
 
+bool upkeep_prune_alerts(Store *store, double before_s, bool *more, Error *error)
+{
+    return change(store,
+                  SQL("DELETE FROM alerts WHERE id IN (SELECT id FROM alerts ORDER BY id LIMIT ?)"
+                      " AND cleared_s < ? AND id < (SELECT max(id) FROM alerts)",
+                      sql_int(ROWS_AT_ONCE), sql_real(before_s)),
+                  more, error);
+}
+
+bool upkeep_prune_audit(Store *store, double before_s, bool *more, Error *error)
+{
+    return change(store,
+                  SQL("DELETE FROM audit WHERE id IN (SELECT id FROM audit ORDER BY id LIMIT ?)"
+                      " AND time_s < ?",
+                      sql_int(ROWS_AT_ONCE), sql_real(before_s)),
+                  more, error);
+}
+
 /* Gives the oldest estimate's time after `done_s`, or NAN. */
 static bool find_unthinned(Store *store, double done_s, double *time_s, Error *error)
 {
@@ -197,6 +215,20 @@ static bool fail_with_errno(const char *path, Error *error)
     return error_set(error, "%s: %s", path, g_strerror(errno));
 }
 
+/* Until the folder is synced too, a power cut could take the name away. */
+static bool give_name(int file, const char *partial, const char *path)
+{
+    if (fsync(file) != 0 || rename(partial, path) != 0)
+        return false;
+    g_autofree char *folder = g_path_get_dirname(partial);
+    int listing = open(folder, O_RDONLY | O_CLOEXEC);
+    if (listing >= 0) {
+        fsync(listing); /* which not every file system can do */
+        close(listing);
+    }
+    return true;
+}
+
 /* It takes its name only once it is whole, so no half-made copy passes for a backup. */
 bool upkeep_back_up(Store *reader, const char *path, Error *error)
 {
@@ -209,7 +241,7 @@ bool upkeep_back_up(Store *reader, const char *path, Error *error)
         return fail_with_errno(path, error);
     bool made = sql_run(reader, SQL("VACUUM INTO ?", sql_text(partial)), error) &&
                 rid_of_people(partial, error) &&
-                ((fsync(file) == 0 && rename(partial, path) == 0) || fail_with_errno(path, error));
+                (give_name(file, partial, path) || fail_with_errno(path, error));
     close(file);
     if (!made)
         unlink(partial);

@@ -31,6 +31,10 @@ bool upkeep_prune_steps(Store *store, bool *more, Error *error);
 /* Drops readings that arrived before then, except those that recovery may still need. */
 bool upkeep_prune_readings(Store *store, double before_s, bool *more, Error *error);
 
+/* Drops alerts that ended before then, but never the newest, from which ids go on. */
+bool upkeep_prune_alerts(Store *store, double before_s, bool *more, Error *error);
+bool upkeep_prune_audit(Store *store, double before_s, bool *more, Error *error);
+
 /* Merges estimates into minutes after a day, and into quarter hours after 30 days. */
 bool upkeep_thin_estimates(Store *store, double twin_s, bool *more, Error *error);
 

@@ -54,33 +54,27 @@ void test_broker_free(TestBroker *broker)
     g_free(broker);
 }
 
-static char *run_client(const TestBroker *broker, const char *program, const char *topic,
-                        const char *more)
-{
-    g_autofree char *quoted = g_shell_quote(topic);
-    g_autofree char *line =
-        g_strdup_printf("%s -h 127.0.0.1 -p %d -t %s %s", program, broker->port, quoted, more);
-    char *output = NULL;
-    int ended = 0;
-    ck_assert_msg(g_spawn_command_line_sync(line, &output, NULL, &ended, NULL) && ended == 0,
-                  "%.500s failed", line);
-    return output;
-}
-
 void test_publish(const TestBroker *broker, const char *topic, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *payload = g_strdelimit(g_strdup_vprintf(format, arguments), "'", '"');
-    va_end(arguments);
-    g_autofree char *more = g_strdup_printf("-q 1 -m '%s'", payload);
-    g_free(run_client(broker, "mosquitto_pub", topic, more));
+    TEST_FORMAT(payload, format);
+    g_autofree char *quoted = g_shell_quote(topic);
+    test_must_run("mosquitto_pub -h 127.0.0.1 -p %d -t %s -q 1 -m '%s'", broker->port, quoted,
+                  g_strdelimit(payload, "'", '"'));
+}
+
+void test_publish_lines(const TestBroker *broker, const char *topic, const char *lines)
+{
+    test_must_run("sh -c 'mosquitto_pub -h 127.0.0.1 -p %d -t %s -q 1 -l < %s'", broker->port,
+                  topic, test_file("lines", lines));
 }
 
 char *test_receive(const TestBroker *broker, const char *topic)
 {
-    g_autofree char *more = g_strdup_printf("-C 1 -N -W %d", TEST_AWAIT_S);
-    return run_client(broker, "mosquitto_sub", topic, more);
+    g_autofree char *quoted = g_shell_quote(topic);
+    g_auto(Outcome) heard = test_run("mosquitto_sub -h 127.0.0.1 -p %d -t %s -C 1 -N -W %d",
+                                     broker->port, quoted, TEST_AWAIT_S);
+    ck_assert_msg(heard.status == 0, "nothing came on %s: %s", topic, heard.err);
+    return g_steal_pointer(&heard.out);
 }
 
 bool test_retained_holds(const TestBroker *broker, const char *topic, const char *part)

@@ -25,6 +25,9 @@ void test_broker_start(TestBroker *broker);
 void test_publish(const TestBroker *broker, const char *topic, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
+/* Each line as a message of its own, as it stands. */
+void test_publish_lines(const TestBroker *broker, const char *topic, const char *lines);
+
 /* Waits for a message on the topic, and gives its payload. A retained one comes at once. */
 char *test_receive(const TestBroker *broker, const char *topic);
 bool test_retained_holds(const TestBroker *broker, const char *topic, const char *part);

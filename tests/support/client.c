@@ -50,14 +50,8 @@ const cJSON *test_call(TestDaemon *daemon, const char *token, const char *line, 
 void test_check_answers(bool of_every_route)
 {
     g_autofree char *text = cJSON_PrintUnformatted(answers);
-    g_autofree char *line =
-        g_strdup_printf("tests/system/check-answers %s %s", test_file("answers.json", text),
-                        of_every_route ? "--every-route" : "");
-    TestProcess checker = {0};
-    test_process_start(&checker, line);
-    int status = test_process_end(&checker, 0);
-    g_autofree char *log = test_process_log(&checker);
-    ck_assert_msg(status == 0, "%.3000s", log);
+    test_must_run("tests/system/check-answers %s %s", test_file("answers.json", text),
+                  of_every_route ? "--every-route" : "");
 }
 
 const cJSON *test_member(const cJSON *json, const char *path)

@@ -13,10 +13,8 @@ TestDaemon *test_daemon(const char *format, ...)
     TestDaemon *daemon = g_new0(TestDaemon, 1);
     g_autofree char *name = g_strdup_printf("site-%u.db", count++);
     daemon->database = test_path(name);
-    va_list arguments;
-    va_start(arguments, format);
-    daemon->flags = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    TEST_FORMAT(flags, format);
+    daemon->flags = g_steal_pointer(&flags);
     test_daemon_start(daemon);
     return daemon;
 }
@@ -24,7 +22,7 @@ TestDaemon *test_daemon(const char *format, ...)
 void test_daemon_start(TestDaemon *daemon)
 {
     g_autofree char *line =
-        g_strdup_printf("%s/throngd --db %s --listen 127.0.0.1:0 %s", g_getenv("THRONG_BIN"),
+        g_strdup_printf("%s --db %s --listen 127.0.0.1:0 %s", test_program("throngd"),
                         daemon->database, daemon->flags);
     test_process_start(&daemon->process, line);
     AWAIT(test_process_has_logged(&daemon->process, SERVING));
@@ -66,15 +64,8 @@ void test_await_messages(TestDaemon *daemon, double count)
 
 Outcome test_throngd(const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *flags = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autofree char *line = g_strdup_printf("%s/throngd %s", g_getenv("THRONG_BIN"), flags);
-    TestProcess process = {0};
-    test_process_start(&process, line);
-    int status = test_process_end(&process, 0);
-    return (Outcome){status, g_strdup(""), test_process_log(&process)};
+    TEST_FORMAT(flags, format);
+    return test_run("%s %s", test_program("throngd"), flags);
 }
 
 static size_t append(char *bytes, size_t size, size_t count, void *text)
@@ -155,10 +146,7 @@ static int keep_first(void *context, int columns, char **values, char **names)
 
 double test_sql(const char *database, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *sql = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    TEST_FORMAT(sql, format);
     sqlite3 *connection = NULL;
     double value = NAN;
     int mode = g_str_has_prefix(sql, "SELECT") ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;

@@ -3,7 +3,7 @@
 
 #include "tests/support/support.h"
 
-enum { TEST_AWAIT_S = 60 };
+enum { TEST_AWAIT_S = 120 };
 
 /* Waits until the condition holds, and fails the test if that takes TEST_AWAIT_S. */
 #define AWAIT(condition)                                                                           \

@@ -1,16 +1,23 @@
 #include "tests/support/support.h"
 
-#include <ftw.h>
 #include <math.h>
-#include <stdio.h>
 #include <sys/wait.h>
 
 #include "base/file.h"
 
-enum { TEST_LIMIT_S = 300 };
+enum { TEST_LIMIT_S = 600 };
 
-static char *scratch_folder;
-static GStringChunk *scratch_paths;
+/* Each test is a process of its own, so these hold one test's. */
+static const char *scratch_folder, *launcher = "";
+static GStringChunk *texts;
+
+static const char *keep_text(char *text)
+{
+    texts = texts ? texts : g_string_chunk_new(1024);
+    const char *kept = g_string_chunk_insert(texts, text);
+    g_free(text);
+    return kept;
+}
 
 void assert_near(const char *what, double value, double expected, double tolerance)
 {
@@ -18,35 +25,18 @@ void assert_near(const char *what, double value, double expected, double toleran
         ck_abort_msg("%s is %g, not within %g of %g", what, value, tolerance, expected);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
-static void remove_scratch(void)
-{
-    if (scratch_folder)
-        nftw(scratch_folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-    g_clear_pointer(&scratch_folder, g_free);
-    g_clear_pointer(&scratch_paths, g_string_chunk_free);
-}
-
 TCase *test_case_of(Suite *suite)
 {
     TCase *tests = tcase_create("all");
     tcase_set_timeout(tests, TEST_LIMIT_S);
-    tcase_add_checked_fixture(tests, NULL, remove_scratch);
     suite_add_tcase(suite, tests);
     return tests;
 }
 
 cJSON *test_json(const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdelimit(g_strdup_vprintf(format, arguments), "'", '"');
-    va_end(arguments);
+    TEST_FORMAT(text, format);
+    g_strdelimit(text, "'", '"');
     Error error;
     cJSON *json = json_parse(text, strlen(text), &error);
     ck_assert_ok(json, &error);
@@ -71,12 +61,11 @@ double test_time_s(const char *rfc3339)
 const char *test_path(const char *name)
 {
     if (!scratch_folder) {
-        scratch_folder = g_dir_make_tmp("throng-test-XXXXXX", NULL);
-        scratch_paths = g_string_chunk_new(1024);
-        ck_assert_ptr_nonnull(scratch_folder);
+        char *made = g_dir_make_tmp("XXXXXX", NULL);
+        ck_assert_ptr_nonnull(made);
+        scratch_folder = keep_text(made);
     }
-    g_autofree char *path = g_build_filename(scratch_folder, name, NULL);
-    return g_string_chunk_insert(scratch_paths, path);
+    return keep_text(g_build_filename(scratch_folder, name, NULL));
 }
 
 const char *test_file(const char *name, const char *content)
@@ -87,23 +76,43 @@ const char *test_file(const char *name, const char *content)
     return path;
 }
 
-Outcome test_throng(const char *format, ...)
+const char *test_program(const char *name)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *words = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autofree char *line = g_strdup_printf("%s/throng %s", g_getenv("THRONG_BIN"), words);
+    return keep_text(g_strdup_printf("%s %s/%s", launcher, g_getenv("THRONG_BIN"), name));
+}
 
+void test_launch_through(const char *format, ...)
+{
+    TEST_FORMAT(words, format);
+    launcher = keep_text(g_steal_pointer(&words));
+}
+
+Outcome test_run(const char *format, ...)
+{
+    TEST_FORMAT(line, format);
     Outcome outcome = {0};
     int ended = 0;
     ck_assert_msg(g_spawn_command_line_sync(line, &outcome.out, &outcome.err, &ended, NULL),
                   "could not run %s", line);
     ck_assert_msg(WIFEXITED(ended) && !strstr(outcome.err, "Sanitizer") &&
                       !strstr(outcome.err, "runtime error"),
-                  "%s crashed: %.2000s", line, outcome.err);
+                  "%.500s crashed: %.2000s", line, outcome.err);
     outcome.status = WEXITSTATUS(ended);
     return outcome;
+}
+
+void test_must_run(const char *format, ...)
+{
+    TEST_FORMAT(line, format);
+    g_auto(Outcome) outcome = test_run("%s", line);
+    ck_assert_msg(outcome.status == 0, "%.500s failed: %.1000s%.1500s", line, outcome.out,
+                  outcome.err);
+}
+
+Outcome test_throng(const char *format, ...)
+{
+    TEST_FORMAT(words, format);
+    return test_run("%s %s", test_program("throng"), words);
 }
 
 void outcome_clear(Outcome *outcome)

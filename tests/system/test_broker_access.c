@@ -3,26 +3,14 @@
 
 #define PASSWORD "correct horse"
 
-static void run(const char *format, ...) G_GNUC_PRINTF(1, 2);
-
-static void run(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *words = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autofree char *line = g_strdup_printf("env -C %s %s", test_path(""), words);
-    TestProcess process = {0};
-    test_process_start(&process, line);
-    ck_assert_msg(test_process_end(&process, 0) == 0, "%s failed", words);
-}
-
 /* Makes NAME.crt and NAME.key, signed by the authority `ca` unless it is that itself. */
 static void certify(const char *name, const char *address)
 {
-    run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2"
-        " -subj /CN=%s -keyout %s.key -out %s.crt -addext subjectAltName=IP:%s %s",
-        name, name, name, address, strcmp(name, "ca") == 0 ? "" : "-CA ca.crt -CAkey ca.key");
+    test_must_run("env -C %s openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 "
+                  "-nodes -days 2"
+                  " -subj /CN=%s -keyout %s.key -out %s.crt -addext subjectAltName=IP:%s %s",
+                  test_path(""), name, name, name, address,
+                  strcmp(name, "ca") == 0 ? "" : "-CA ca.crt -CAkey ca.key");
 }
 
 static TestBroker *guarded_broker(const char *address)
@@ -30,7 +18,7 @@ static TestBroker *guarded_broker(const char *address)
     certify("ca", "127.0.0.3");
     certify("broker", address);
     certify("client", "127.0.0.3");
-    run("mosquitto_passwd -c -b passwords twin '" PASSWORD "'");
+    test_must_run("mosquitto_passwd -c -b %s twin '" PASSWORD "'", test_path("passwords"));
     test_file("right", PASSWORD "\n");
     test_file("wrong", "incorrect horse\n");
     g_autofree char *settings =

@@ -1,14 +1,15 @@
 /* The daemon is killed, or finds its database damaged, and comes back by itself. */
 #include <math.h>
 #include <signal.h>
-#include <sqlite3.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/random.h"
 #include "store/estimates.h"
 #include "store/player.h"
-#include "tests/support/museum.h"
+#include "tests/support/client.h"
+#include "tests/support/mishaps.h"
 
 #define MORNING "2026-06-15T10:00:00Z"
 
@@ -34,6 +35,8 @@ static void assert_state_is_that_of_replay(TestDaemon *daemon)
 static void await_journal(TestDaemon *daemon, double readings)
 {
     AWAIT(test_sql(daemon->database, "SELECT count(*) FROM readings") >= readings);
+    AWAIT(test_sql(daemon->database,
+                   "SELECT max(last_reading) = (SELECT max(id) FROM readings) FROM events") == 1);
     test_await_ready(daemon);
     test_await_messages(daemon, 0);
 }
@@ -44,8 +47,8 @@ START_TEST(kills_under_load_lose_nothing_and_count_nothing_twice)
     g_autoptr(TestBroker) broker = test_broker(NULL);
     g_autoptr(TestDaemon) daemon = test_museum_daemon(broker, "--clock data");
     const char *readings = test_museum_readings(test_time_s(MORNING), kills * MINUTES_PER_KILL);
-    g_autofree char *line = g_strdup_printf("%s/throng publish %s %s --broker %s --speed %d",
-                                            g_getenv("THRONG_BIN"), test_path("museum.json"),
+    g_autofree char *line = g_strdup_printf("%s publish %s %s --broker %s --speed %d",
+                                            test_program("throng"), test_path("museum.json"),
                                             readings, broker->url, 4 * MINUTES_PER_KILL * MINUTE_S);
     TestProcess publisher = {0};
     test_process_start(&publisher, line);
@@ -64,7 +67,7 @@ START_TEST(kills_under_load_lose_nothing_and_count_nothing_twice)
     ck_assert(strcmp(stored.out, sent) == 0);
     ck_assert_double_eq(test_sql(daemon->database, "SELECT count(*) FROM readings"),
                         3 * kills * MINUTES_PER_KILL);
-    ck_assert_double_eq(test_sql(daemon->database, "SELECT count(*) FROM events WHERE crashes > 0"),
+    ck_assert_double_eq(test_sql(daemon->database, "SELECT count(*) FROM events WHERE crashes > 1"),
                         0);
     assert_state_is_that_of_replay(daemon);
 }
@@ -106,45 +109,53 @@ START_TEST(a_damaged_snapshot_gives_way_to_an_earlier_one)
 }
 END_TEST
 
-/* With the database locked, recovery lingers over each step, trying to store its estimate. */
-static void end_in_recovery(TestDaemon *daemon, int signal)
+/* `from_last` is 0 for the journal's last event, 1 for the one before, and so on. */
+static void die_in_recovery(TestDaemon *daemon, int from_last, int signal)
 {
-    sqlite3 *intruder = NULL;
-    sqlite3_open(daemon->database, &intruder);
-    ck_assert_int_eq(sqlite3_exec(intruder, "BEGIN IMMEDIATE", NULL, NULL, NULL), SQLITE_OK);
-    test_daemon_start(daemon);
-    AWAIT(test_process_has_logged(&daemon->process, "cannot store an estimate"));
-    ck_assert_int_eq(test_process_end(&daemon->process, signal), -1);
-    sqlite3_close(intruder);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    test_sql(daemon->database, "DELETE FROM snapshots");
+    test_mishaps()->fatal_signal = signal;
+    test_mishaps()->fatal_event =
+        (int64_t)test_sql(daemon->database, "SELECT max(id) - %d FROM events", from_last);
+    g_autofree char *line =
+        g_strdup_printf("%s --db %s --listen 127.0.0.1:0 %s", test_program("throngd"),
+                        daemon->database, daemon->flags);
+    test_process_start(&daemon->process, line);
+    ck_assert_int_eq(test_process_end(&daemon->process, 0), -1);
+    test_mishaps()->fatal_event = 0;
 }
 
-START_TEST(a_step_that_crashes_recovery_twice_is_set_aside_and_a_kill_is_no_crash)
+/* The kernel kills a process that wants more memory than there is. */
+static const struct {
+    int signal, times;
+} deaths[] = {{SIGABRT, 2}, {SIGKILL, 6}};
+
+START_TEST(kills_that_fall_on_different_steps_are_held_against_none)
 {
     g_autoptr(TestBroker) broker = test_broker(NULL);
     g_autoptr(TestDaemon) daemon = daemon_with_snapshots(broker);
-    g_free(daemon->flags);
-    daemon->flags = g_strdup_printf("--site %s --members 32 --clock data --horizons 5m",
-                                    test_path("museum.json"));
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-    for (int crashes = 0; crashes <= 1; crashes++) {
-        test_sql(daemon->database, "DELETE FROM snapshots");
-        end_in_recovery(daemon, crashes ? SIGABRT : SIGKILL);
-        test_daemon_start(daemon);
-        test_await_ready(daemon);
-        ck_assert_double_eq(test_sql(daemon->database, "SELECT sum(crashes) FROM events"), crashes);
-        ck_assert_double_eq(test_metric(daemon, "steps_set_aside_total"), 0);
-        test_daemon_stop(daemon);
-    }
+    for (int kills = 0; kills < 6; kills++)
+        die_in_recovery(daemon, kills % 3 == 2, SIGKILL);
+    test_daemon_start(daemon);
+    test_await_ready(daemon);
+    ck_assert_double_eq(test_sql(daemon->database, "SELECT sum(crashes) FROM events"), 0);
+}
+END_TEST
 
-    test_sql(daemon->database, "DELETE FROM snapshots; UPDATE events SET crashes = 2 WHERE id = "
-                               "(SELECT max(id) FROM events)");
+START_TEST(a_step_that_keeps_ending_recovery_is_set_aside)
+{
+    g_autoptr(TestBroker) broker = test_broker(NULL);
+    g_autoptr(TestDaemon) daemon = daemon_with_snapshots(broker);
+    for (int i = 0; i < deaths[_i].times; i++)
+        die_in_recovery(daemon, 0, deaths[_i].signal);
+    ck_assert_double_eq(test_sql(daemon->database, "SELECT sum(crashes) FROM events"), 1);
     test_daemon_start(daemon);
     test_await_ready(daemon);
     ck_assert(test_process_has_logged(&daemon->process, "is set aside"));
     ck_assert_double_eq(test_metric(daemon, "steps_set_aside_total"), 1);
     g_autoptr(cJSON) health = test_get_json(daemon, "/v1/sensors");
-    const cJSON *camera = cJSON_GetArrayItem(json_member(health, "sensors"), 2);
-    ck_assert_double_eq(json_member(camera, "readings")->valuedouble, 29);
+    ck_assert_double_eq(test_number(health, "sensors.2.readings"), 29);
+    ck_assert_double_eq(test_sql(daemon->database, "SELECT count(*) FROM readings"), 90);
     assert_state_is_that_of_replay(daemon);
 }
 END_TEST
@@ -221,6 +232,20 @@ START_TEST(a_database_that_is_not_for_it_is_refused_untouched)
 }
 END_TEST
 
+START_TEST(a_database_that_cannot_be_written_at_the_start_is_named)
+{
+    g_autoptr(TestDaemon) daemon = test_museum_daemon(NULL, "--clock data");
+    test_daemon_stop(daemon);
+    ck_assert_int_eq(chmod(daemon->database, 0400), 0);
+    if (geteuid() == 0)
+        test_launch_through("setpriv --bounding-set -dac_override --inh-caps -all");
+    g_auto(Outcome) refused =
+        test_throngd("--db %s --listen 127.0.0.1:0 %s", daemon->database, daemon->flags);
+    ck_assert_int_eq(refused.status, 1);
+    ck_assert_contains(refused.err, ".db: Permission denied");
+}
+END_TEST
+
 START_TEST(a_backup_of_a_running_daemon_restores_its_state)
 {
     g_autoptr(TestBroker) broker = test_broker(NULL);
@@ -247,9 +272,12 @@ TEST_SUITE(crashes, tests)
     tcase_add_test(tests, kills_under_load_lose_nothing_and_count_nothing_twice);
     tcase_add_loop_test(tests, a_damaged_snapshot_gives_way_to_an_earlier_one, 0,
                         G_N_ELEMENTS(damages));
-    tcase_add_test(tests, a_step_that_crashes_recovery_twice_is_set_aside_and_a_kill_is_no_crash);
+    tcase_add_loop_test(tests, a_step_that_keeps_ending_recovery_is_set_aside, 0,
+                        G_N_ELEMENTS(deaths));
+    tcase_add_test(tests, kills_that_fall_on_different_steps_are_held_against_none);
     tcase_add_loop_test(tests, a_database_that_is_not_for_it_is_refused_untouched, 0,
                         G_N_ELEMENTS(strangers));
+    tcase_add_test(tests, a_database_that_cannot_be_written_at_the_start_is_named);
     tcase_add_test(tests, a_twin_whose_numbers_went_bad_starts_again);
     tcase_add_test(tests, a_backup_of_a_running_daemon_restores_its_state);
 }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/random.h"
+#include "store/alert_log.h"
 #include "store/estimates.h"
 #include "store/player.h"
 #include "store/upkeep.h"
@@ -180,6 +181,24 @@ START_TEST(pruning_keeps_a_week_that_can_be_replayed_and_the_readings_asked_for)
 }
 END_TEST
 
+START_TEST(old_alerts_go_unless_they_are_open_or_the_newest)
+{
+    g_autoptr(Store) store = new_store();
+    const double cleared_s[] = {10, NAN, 90, 20};
+    CHECKED(store_begin(store, STORE_UNSYNCED, &error));
+    for (int i = 0; i < 4; i++) {
+        char text[] = "any";
+        Alert alert = {
+            .id = i + 1, .rule = text, .subject = text, .message = text, .cleared_s = cleared_s[i]};
+        CHECKED(alert_log_write(store, &alert, &error));
+    }
+    CHECKED(store_end(store, true, &error) &&
+            upkeep_prune_alerts(store, 50, &(bool){false}, &error));
+    ck_assert_double_eq(count_of("alerts"), 3);
+    ck_assert_double_eq(count_of("alerts WHERE id = 1"), 0);
+}
+END_TEST
+
 static bool keep_row(const StoredEstimate *row, void *rows)
 {
     ARRAY_PUSH((StoredEstimates *)rows, *row);
@@ -284,6 +303,7 @@ TEST_SUITE(store, tests)
                         3);
     tcase_add_test(tests, a_backlog_that_comes_sensor_by_sensor_is_stepped_in_order_of_time);
     tcase_add_test(tests, pruning_keeps_a_week_that_can_be_replayed_and_the_readings_asked_for);
+    tcase_add_test(tests, old_alerts_go_unless_they_are_open_or_the_newest);
     tcase_add_test(tests, erasing_fixes_from_among_other_readings_leaves_no_copy);
     tcase_add_test(tests, thinning_keeps_the_mean_the_peak_and_the_time_covered);
 }
