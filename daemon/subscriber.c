@@ -164,16 +164,18 @@ Subscriber *subscriber_start(const Settings *settings, const char *site_id, Inta
         subscriber_stop(subscriber);
         return NULL;
     }
-    subscriber->link = link_start(settings->broker, (LinkOptions){
-                                                        .client_id = subscriber->client_id,
-                                                        .lasting = true,
-                                                        .context = subscriber,
-                                                        .on_connect = on_connect,
-                                                        .on_loss = on_loss,
-                                                        .tend = tend,
-                                                        .on_message = on_message,
-                                                        .on_subscribed = on_subscribed,
-                                                    });
+    subscriber->link =
+        link_start(settings->broker, (LinkOptions){
+                                         .client_id = subscriber->client_id,
+                                         .lasting = true,
+                                         .had_session = subscriber->in_session[0] != NULL,
+                                         .context = subscriber,
+                                         .on_connect = on_connect,
+                                         .on_loss = on_loss,
+                                         .tend = tend,
+                                         .on_message = on_message,
+                                         .on_subscribed = on_subscribed,
+                                     });
     return subscriber;
 }
 
