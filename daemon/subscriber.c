@@ -168,7 +168,7 @@ Subscriber *subscriber_start(const Settings *settings, const char *site_id, Inta
         link_start(settings->broker, (LinkOptions){
                                          .client_id = subscriber->client_id,
                                          .lasting = true,
-                                         .had_session = subscriber->in_session[0] != NULL,
+                                         .had_session = g_strv_length(subscriber->in_session) > 0,
                                          .context = subscriber,
                                          .on_connect = on_connect,
                                          .on_loss = on_loss,
