@@ -26,7 +26,7 @@
  * @typedef {object} Feature
  * @property {{type: string, coordinates: any} | null} geometry
  * @property {{role: string, id: string, name?: string, from: string, to: string, gate?: boolean,
- *   colour?: string}} properties
+ *   attraction?: number, colour?: string}} properties
  */
 
 /**
@@ -144,6 +144,10 @@
  * @property {string[]} times
  * @property {{kind: string, subject: string, quantity: string, baseline: Spread[],
  *   scenario: Spread[], change: Spread[]}[]} series
+ * @property {{kind: string, subject: string, quantity: string, baseline: Spread, scenario: Spread,
+ *   change: Spread}[]} totals
+ *
+ * @typedef {{applied: string, scenario: {name: string}}} Applied
  */
 
 export {};

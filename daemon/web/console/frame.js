@@ -11,23 +11,34 @@ import { theme, toggleTheme } from "./lib/theme.js";
 import { signIn, signOut } from "./parts/access.js";
 import { button, iconButton } from "./parts/blocks.js";
 import { ask } from "./parts/dialog.js";
-import { pressingAlerts, toneOf } from "./views/alerts.js";
+import { presentFigure, pressingAlerts, toneOf } from "./views/alerts.js";
 import { replayedS } from "./views/live/timeline.js";
+import { appliedChanges } from "./views/what_if/applied.js";
 
 /** @typedef {{name: string, title: string, symbol: IconName}} Tab */
+
+/**
+ * What is in force behind a tab. A forgotten change misleads as surely as a missed alert.
+ * @param {string} name
+ */
+function tallyOf(name) {
+  const alerts = name === "alerts" ? pressingAlerts() : [];
+  const { length } = name === "what-if" ? appliedChanges() : alerts;
+  const tone = alerts.length ? toneOf(alerts[0]) : "good";
+  return length > 0 && h("span.tally", { "data-tone": tone, title: "In force" }, count(length));
+}
 
 /**
  * @param {Tab} tab
  * @param {boolean} current
  */
 function tabLink({ name, title, symbol }, current) {
-  const alerts = name === "alerts" ? pressingAlerts() : [];
   return h(
     "a",
     { href: link(name), "aria-current": current ? "page" : null, "data-key": name },
     icon(symbol),
     h("span", {}, title),
-    alerts.length > 0 && h("span.tally", { "data-tone": toneOf(alerts[0]) }, count(alerts.length)),
+    tallyOf(name),
   );
 }
 
@@ -121,6 +132,7 @@ export function alertBanner() {
     icon(first.severity === "critical" ? "warning" : "bell"),
     h("time", {}, twin.layout?.calendar.moment(parseTime(first.raised), nowS())),
     h("strong", { role: "status" }, first.message),
-    others.length > 0 && h("span", {}, `and ${count(others.length)} more`),
+    presentFigure(first),
+    others.length > 0 && h("span.more", {}, `and ${count(others.length)} more`),
   );
 }

@@ -1,11 +1,12 @@
 /* What can be tested without a browser. */
-/** @import {Zone} from "../types.js" */
+/** @import {Sensor, Zone} from "../types.js" */
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { figuresOf } from "../console/data/figures.js";
 import { addDays, Calendar, HOUR_S, parseTime, utcText } from "../console/lib/calendar.js";
 import { count, duration, signed } from "../console/lib/format.js";
 import { levelOf, loadOf } from "../console/lib/load.js";
+import { isWorking } from "../console/parts/marks.js";
 
 // Among them are half-hour shifts, and clocks that change at midnight in both directions.
 const ZONES = [
@@ -49,6 +50,21 @@ test("numbers and durations round without showing 60 minutes or minus zero", () 
   assert.deepEqual([59.4, 59.6, 3590, 5400].map(duration), ["59 s", "1 min", "1 h", "1 h 30 min"]);
   assert.deepEqual([-0.2, 1234.5, -3].map(signed), ["0", "+1,235", "−3"]);
   assert.deepEqual([null, NaN, 0].map(count), ["–", "–", "0"]);
+});
+
+test("a sensor is working only if it has been heard, and has no fault", () => {
+  const sound = { state: "ok", last_time: utcText(0), offline: false, clock_fault: false };
+  const faults = [
+    {},
+    { last_time: null },
+    { offline: true },
+    { clock_fault: true },
+    { state: "wild" },
+  ];
+  assert.deepEqual(
+    faults.map((fault) => isWorking(/** @type {Sensor} */ ({ ...sound, ...fault }))),
+    [true, false, false, false, false],
+  );
 });
 
 test("an old forecast is shown by how far ahead it still is, unless a newer one has overtaken it", () => {

@@ -1,4 +1,4 @@
-/* The other kinds of site, with their clocks running. */
+/* The other kinds of site, mostly with their clocks running. */
 /** @import {AddressInfo} from "node:net" */
 /** @import {Page} from "playwright-core" */
 import assert from "node:assert/strict";
@@ -14,10 +14,13 @@ import {
   openTab,
   PHONE,
   pictureOf,
+  STILL,
   tooltipOf,
   tourViews,
 } from "./support.js";
 
+const START = ["--start", "2026-06-15T12:00:00Z"];
+const LAST_FIX_MS = 60_000;
 const PICTURE = `<svg xmlns="http://www.w3.org/2000/svg" width="80" height="52"><path d="M0 0h80v52z"/></svg>`;
 
 /** @param {() => Promise<string | null>} look */
@@ -40,7 +43,7 @@ async function assertImageLoads(page, selector) {
 }
 
 describe("a concourse", () => {
-  const demo = new Demo("station", [], (site, folder) => {
+  const demo = new Demo("station", START, (site, folder) => {
     writeFileSync(join(folder, "plan.svg"), PICTURE);
     site.map = {
       image: "plan.svg",
@@ -96,16 +99,9 @@ describe("a bus network", () => {
   const tiles = createServer((_, response) =>
     response.setHeader("Content-Type", "image/svg+xml").end(PICTURE),
   );
-  const demo = new Demo("bus", [], (site, folder) => {
+  const demo = new Demo("bus", START, (site) => {
     const { port } = /** @type {AddressInfo} */ (tiles.address());
     site.map = { tiles: `http://127.0.0.1:${port}/{z}/{x}/{y}`, attribution: MARKUP };
-    for (const [file, name] of [
-      ["stops", "Old Mill"],
-      ["trips", "Hospital"],
-    ]) {
-      const path = join(folder, "gtfs", `${file}.txt`);
-      writeFileSync(path, readFileSync(path, "utf8").replace(name, `${name} ${MARKUP}`));
-    }
   });
   before(async () => {
     await once(tiles.listen(0, "127.0.0.1"), "listening");
@@ -119,12 +115,32 @@ describe("a bus network", () => {
       assert.equal(await page.locator(".attribution").innerText(), MARKUP);
       const bus = page.locator(".leaflet-marker-icon:has(.route)").first();
       await assertChanges(() => bus.getAttribute("style"));
-      assert.match(await tooltipOf(page, ".route"), / to /);
     }));
+});
+
+describe("a bus network with its clock stopped", () => {
+  const demo = new Demo("bus", [...START, ...STILL], (_, folder) => {
+    for (const [file, name] of [
+      ["stops", "Old Mill"],
+      ["trips", "Hospital"],
+    ]) {
+      const path = join(folder, "gtfs", `${file}.txt`);
+      writeFileSync(path, readFileSync(path, "utf8").replace(name, `${name} ${MARKUP}`));
+    }
+  });
+  before(async () => {
+    await demo.start();
+    await eventually(async () => {
+      const { time } = await demo.get("v1/vehicles");
+      assert.ok(Date.parse(time) >= Date.parse(START[1]) - LAST_FIX_MS);
+    });
+  });
+  after(() => demo.close());
 
   it("lists a bus's next stops, and a stop's next buses", () =>
     demo.visit("live?stop=mill", async (page) => {
       await page.getByRole("heading", { name: `Old Mill ${MARKUP}` }).waitFor();
+      assert.match(await tooltipOf(page, ".route"), / to /);
       await page.getByRole("button", { name: "All vehicles" }).click();
       await page
         .locator(".arrival", { hasText: `Hospital ${MARKUP}` })
@@ -144,7 +160,7 @@ describe("a bus network", () => {
 });
 
 describe("a site with no coordinates and no capacities", () => {
-  const demo = new Demo("street", ["--speed", "3600"], (site) => {
+  const demo = new Demo("street", [...START, "--speed", "3600"], (site) => {
     for (const place of site.places) place.x = place.y = null;
     for (const zone of site.zones) zone.polygon = null;
     for (const path of site.paths) path.length_m = 1800;

@@ -65,6 +65,19 @@ export async function eventually(check) {
   }
 }
 
+/**
+ * Runs in the page. On a loaded machine, a notice or a request would time out in mid-test.
+ * @param {number} patienceMs
+ */
+function stretchDeadlines(patienceMs) {
+  const stretched = (delayMs = 0) => (delayMs < 10_000 ? delayMs : patienceMs);
+  const [later, timeout] = [window.setTimeout, AbortSignal.timeout];
+  Object.assign(window, {
+    setTimeout: (/** @type {() => void} */ act, delayMs = 0) => later(act, stretched(delayMs)),
+  });
+  AbortSignal.timeout = (delayMs) => timeout.call(AbortSignal, stretched(delayMs));
+}
+
 export class Demo {
   url = "";
   token = "";
@@ -105,7 +118,7 @@ export class Demo {
     if (!this.url) await this.#ended;
     assert.ok(this.url, this.#log);
     this.#browser = await launchChromium();
-    await eventually(async () => assert.ok((await this.get("v1/state")).forecasts.length));
+    await eventually(async () => assert.ok((await this.get("v1/state")).occupancy));
   }
 
   async stopDaemon() {
@@ -139,6 +152,7 @@ export class Demo {
     assert.ok(this.#browser);
     const context = await this.#browser.newContext({ timezoneId: "Pacific/Chatham", ...screen });
     context.setDefaultTimeout(PATIENCE_MS);
+    await context.addInitScript(stretchDeadlines, PATIENCE_MS);
     const page = await context.newPage();
     const faults = this.#watch(page);
     try {

@@ -1,5 +1,5 @@
 /* Every view and every action, on the castle park with its clock stopped at noon. */
-/** @import {Page} from "playwright-core" */
+/** @import {Locator, Page} from "playwright-core" */
 /** @import {Alert, Forecast, Sensor, Zone} from "../types.js" */
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
@@ -45,9 +45,17 @@ async function assertZonesShown(page, zones) {
   }
 }
 
+/** @param {Locator} element On a phone. */
+const assertInSight = (element) =>
+  eventually(async () => {
+    const { y = NaN, height = NaN } = (await element.boundingBox()) ?? {};
+    assert.ok(y >= 0 && y + height <= PHONE.viewport.height);
+  });
+
 describe("the console of a venue", () => {
   const demo = new Demo("castle", [...STILL, "--start", NOON], (site) => {
     site.zones.find((/** @type {Zone} */ { id }) => id === "bailey").capacity = 20;
+    site.places.find((/** @type {Zone} */ { id }) => id === "jetty").attraction = 0;
   });
   /** @param {(page: Page) => Promise<void>} use */
   const visitAsOperator = (use) => demo.visit(`token=${demo.token}`, use);
@@ -60,6 +68,9 @@ describe("the console of a venue", () => {
         forecasts.find((/** @type {Forecast} */ one) => one.horizon_s === 1800).time,
         "2026-06-13T11:30:00Z",
       );
+      assert.equal((await demo.get("v1/history/span")).to, NOON);
+      const { sensors } = await demo.get("v1/sensors");
+      assert.ok(sensors.every((/** @type {Sensor} */ { last_time }) => last_time === NOON));
     });
   });
   after(() => demo.close());
@@ -141,8 +152,9 @@ describe("the console of a venue", () => {
       );
       await slider.fill(`${Date.parse(time) / 1000}`);
       await page.getByText("This is 10:30, not now.").waitFor();
-      const { zones } = await demo.get(`v1/state?at=${time}`);
-      await eventually(() => assertZonesShown(page, zones));
+      await eventually(async () =>
+        assertZonesShown(page, (await demo.get(`v1/state?at=${time}`)).zones),
+      );
       await slider.press("ArrowRight");
       await page.getByText("This is 10:31, not now.").waitFor();
       await press(page, "Back to live");
@@ -182,6 +194,60 @@ describe("the console of a venue", () => {
       await site.waitFor({ state: "detached" });
     }));
 
+  it("tries a shuttle on a phone, applies it to the live twin, and withdraws it", () =>
+    demo.visit(
+      `token=${demo.token}`,
+      async (page) => {
+        const inForce = async () => (await demo.get("v1/changes")).changes;
+        await openTab(page, "What if");
+        await page.getByLabel("Where").selectOption("south-gate");
+        await page.locator(".picker select").nth(1).selectOption("Run a shuttle");
+        await page.locator(".picker select").last().selectOption("lists");
+        await page.getByLabel("Mean wait").fill("1");
+        await press(page, "Add this change");
+        await page.getByLabel("How far to run").selectOption("For 30 min");
+        await press(page, "Run from now");
+        const riders = page.locator(".totals li", { hasText: "Riders to Jousting Lists" });
+        assert.ok(Number(await riders.locator(".number").innerText()) > 0);
+        await assertInSight(riders);
+        assert.match(String(await page.locator("path.planned").getAttribute("d")), /L/);
+        assert.deepEqual(await inForce(), []);
+
+        await press(page, "Apply to the live twin…");
+        await press(page, "Apply");
+        await page.locator(".applied").getByText("from 12:00").waitFor();
+        await page.locator('nav [data-key="what-if"] .tally').waitFor();
+        const [{ to, wait_s, throughput_per_h }] = (await inForce())[0].scenario.links;
+        assert.deepEqual([to, wait_s, throughput_per_h], ["lists", 60, 300]);
+        await press(page, "Withdraw");
+        await page.getByRole("dialog").getByRole("button", { name: "Withdraw" }).click();
+        await page.locator(".applied").waitFor({ state: "detached" });
+        assert.deepEqual(await inForce(), []);
+      },
+      PHONE,
+    ));
+
+  it("gives the present figure beside an alert, and a tapped zone's chart, on a phone", () =>
+    demo.visit(
+      "",
+      async (page) => {
+        await eventually(async () => {
+          const message = await page.locator(".alarm strong").textContent();
+          const { alerts } = await demo.get("v1/alerts");
+          const { subject } = alerts.find((/** @type {Alert} */ one) => one.message === message);
+          const { zone } = await demo.get(`v1/zones/${subject}`);
+          const present = await page.locator(".alarm .present").innerText();
+          assert.equal(present.split("\n")[0], `Now ${whole(zone.mean)}`);
+        });
+        await page.locator('.label[data-rank="0"]').tap();
+        await assertInSight(page.locator(".day h2", { hasText: "Outer Bailey" }));
+        await page.locator(".chart canvas").tap({ position: { x: 90, y: 60 } });
+        await press(page, "+30 min");
+        await page.getByRole("heading", { name: "Forecast for 12:30" }).waitFor(); // so no replay
+      },
+      PHONE,
+    ));
+
   it("leaves the focus where it is through live updates", () =>
     visitAsOperator(async (page) => {
       for (const [tab, control] of [
@@ -205,6 +271,7 @@ describe("the console of a venue", () => {
     visitAsOperator(async (page) => {
       await openTab(page, "What if");
       const [where, what] = [0, 1].map((index) => page.locator(".picker select").nth(index));
+      assert.equal(await where.locator('[value="jetty"]').count(), 0); // which is only passed
       for (const spot of ["", "north-gate", "maze", "market/shop"]) {
         await where.selectOption(spot);
         for (const kind of await what.locator("option").allTextContents()) {
@@ -219,9 +286,16 @@ describe("the console of a venue", () => {
         }
       }
       await page.getByLabel("How far to run").selectOption("For 30 min");
-      await press(page, "Run from now");
-      await page.locator(".differences, .runner .failure").waitFor();
-      assert.deepEqual(await page.locator(".runner .failure").allTextContents(), []);
+      const [answer] = await Promise.all([
+        page.waitForResponse((response) => response.request().method() === "POST"),
+        press(page, "Run from now"),
+      ]);
+      assert.equal(answer.status(), 202, await answer.text());
+      const headers = { Authorization: `Bearer ${demo.token}` };
+      await fetch(`${demo.url}v1/scenarios/${(await answer.json()).id}`, {
+        method: "DELETE",
+        headers,
+      });
       assert.equal(await page.locator(".chosen li").count(), 11);
     }));
 
@@ -265,7 +339,7 @@ describe("the console of a venue", () => {
 
   it("takes a head count and undoes it, by keyboard alone", () =>
     visitAsOperator(async (page) => {
-      /** @param {import("playwright-core").Locator} control */
+      /** @param {Locator} control */
       async function tabTo(control) {
         for (
           let presses = 0;

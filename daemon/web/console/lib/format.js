@@ -15,9 +15,12 @@ function formatter(options) {
     Number.isFinite(value) ? format.format(Number(value)).replace("-", "−") : MISSING;
 }
 
+const TENTHS = { minimumFractionDigits: 1, maximumFractionDigits: 1 };
+
 export const count = formatter({ maximumFractionDigits: 0 });
 export const signed = formatter({ maximumFractionDigits: 0, signDisplay: "exceptZero" });
-export const decimal = formatter({ minimumFractionDigits: 1, maximumFractionDigits: 1 });
+export const decimal = formatter(TENTHS);
+export const signedDecimal = formatter({ ...TENTHS, signDisplay: "exceptZero" });
 export const percent = formatter({ style: "percent" });
 
 /**

@@ -10,6 +10,21 @@ export const toLatLng = ([x, y]) => L.latLng(y, x);
 export const nameOf = ({ properties }) => properties.name ?? properties.id;
 
 /**
+ * Whether people go to a place. Most of an imported map's are junctions, which they only pass.
+ * @param {Feature} place
+ */
+export const isDestination = ({ properties }) => properties.gate || properties.attraction !== 0;
+
+/**
+ * By id.
+ * @param {Feature[]} features
+ */
+export function placeNames(features) {
+  const places = features.filter(({ properties }) => properties.role === "place");
+  return new Map(places.map((place) => [place.properties.id, nameOf(place)]));
+}
+
+/**
  * A feature's points: itself, its line, or the outer ring of its polygon.
  * @param {Feature} feature
  * @returns {L.LatLng[]}

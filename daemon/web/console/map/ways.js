@@ -4,7 +4,7 @@
 import { h, remPx } from "../lib/dom.js";
 import { count, range } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { explain, nameOf, Pins, pointsOf, setData } from "./overlay.js";
+import { explain, isDestination, nameOf, Pins, placeNames, pointsOf, setData } from "./overlay.js";
 
 /** @typedef {{place: string} | {from: string, to: string}} Target */
 
@@ -24,6 +24,7 @@ export class WayLayer {
   /** @type {Flows | undefined} */
   #flows;
   #names;
+  #planned;
 
   /**
    * @param {SiteMap} map
@@ -31,9 +32,11 @@ export class WayLayer {
    */
   constructor(map, onPick) {
     const places = map.features("place");
-    this.#names = new Map(places.map((place) => [place.properties.id, nameOf(place)]));
+    this.#names = placeNames(places);
+    this.#planned = L.polyline([], { pane: "ways", className: "planned", interactive: false });
+    if (onPick) this.#planned.addTo(map.leaflet);
     for (const way of map.features("path", "link")) this.#addWay(map.leaflet, way, onPick);
-    for (const place of places) this.#addPlace(map.leaflet, place, onPick);
+    for (const place of places.filter(isDestination)) this.#addPlace(map.leaflet, place, onPick);
     const gates = places.filter(({ properties }) => properties.gate);
     new Pins(map.leaflet).show(
       gates.map((gate) => ({
@@ -113,6 +116,16 @@ export class WayLayer {
     this.#ways.forEach(({ line }, index) =>
       line.setStyle({ weight: rem * (0.09 + (0.6 * totals[index]) / full) }),
     );
+  }
+
+  /** @param {(string | undefined)[][]} links The ids of the places at the ends of each. */
+  showPlannedLinks(links) {
+    /** @param {string} [id] */
+    const pointOf = (id = "") => {
+      const spot = this.#shapes.get(id);
+      return spot instanceof L.CircleMarker ? [spot.getLatLng()] : [];
+    };
+    this.#planned.setLatLngs(links.map((ends) => ends.flatMap(pointOf)));
   }
 
   /** @param {Map<string, string>} marks By keyOf(): "picked", "closed" or "changed". */

@@ -67,13 +67,15 @@ const SENSOR_STATES = {
     symbol: "clock",
     meaning: "Its times are wrong.",
   },
+  unheard: { label: "Not yet heard", tone: "warning", symbol: "clock" },
   out_of_service: { label: "Out of service", tone: "plain", symbol: "barred" },
 };
 
 /** @param {Sensor} sensor */
-export function healthOf({ state, offline, clock_fault }) {
+export function healthOf({ state, offline, clock_fault, last_time }) {
   if (offline && state !== "out_of_service") return SENSOR_STATES.offline;
-  return SENSOR_STATES[state === "ok" && clock_fault ? "clock" : state];
+  if (state !== "ok") return SENSOR_STATES[state];
+  return SENSOR_STATES[clock_fault ? "clock" : last_time ? "ok" : "unheard"];
 }
 
 /** @param {Sensor} sensor */

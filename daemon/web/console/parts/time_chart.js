@@ -188,7 +188,8 @@ export class TimeChart {
     this.#canvas.setAttribute("role", "img");
     this.#canvas.onclick = ({ offsetX }) => {
       const timeS = this.#chart?.scales.x.getValueForPixel(offsetX);
-      if (timeS) onPick?.(timeS);
+      // A finger has no other way to see the tooltip.
+      if (timeS && !matchMedia("(pointer: coarse)").matches) onPick?.(timeS);
     };
   }
 

@@ -2,15 +2,17 @@
 /** @import {Alert} from "../../types.js" */
 /** @import {Layout} from "../data/twin.js" */
 /** @import {Column} from "../parts/blocks.js" */
+import { WHOLE_SITE } from "../data/figures.js";
 import { Resource } from "../data/resource.js";
 import { nowS, twin } from "../data/twin.js";
 import { DAY_S, HOUR_S, MINUTE_S, parseTime } from "../lib/calendar.js";
 import { h } from "../lib/dom.js";
-import { duration, MISSING } from "../lib/format.js";
+import { count, duration, MISSING } from "../lib/format.js";
+import { loadOf } from "../lib/load.js";
 import { choose, link, route } from "../lib/route.js";
 import { askOperator, operate, write } from "../parts/access.js";
 import { awaiting, button, empty, field, panel, select, table } from "../parts/blocks.js";
-import { badge } from "../parts/marks.js";
+import { badge, loadChip } from "../parts/marks.js";
 
 const SHELF_TIMES_S = [15 * MINUTE_S, HOUR_S, 4 * HOUR_S, DAY_S, 7 * DAY_S];
 const PAGE_ROWS = 50;
@@ -38,6 +40,26 @@ function byUrgency(a, b) {
 
 /** @param {Alert} alert */
 export const toneOf = ({ severity }) => (severity === "critical" ? "danger" : "warning");
+
+/** @param {Alert} alert */
+const isAboutCrowd = ({ kind }) => ["occupancy", "density"].includes(kind);
+
+/**
+ * An alert's message is as it was when it was raised, so this goes beside it.
+ * @param {Alert} alert
+ */
+export function presentFigure(alert) {
+  const { occupancy, zones = [] } = twin.state ?? {};
+  const zone =
+    alert.subject === WHOLE_SITE ? occupancy : zones.find(({ id }) => id === alert.subject);
+  if (!zone || !isAboutCrowd(alert)) return null;
+  return h(
+    "span.present",
+    {},
+    `Now ${count(zone.mean)}`,
+    loadChip(loadOf(zone.mean, zone.capacity)),
+  );
+}
 
 /** @param {Alert} alert */
 function severityBadge(alert) {
@@ -99,7 +121,7 @@ function card({ calendar }, alert) {
     alert.acknowledged && `acknowledged by ${alert.acknowledged_by} ${at(alert.acknowledged)}`,
     isShelved(alert) && `shelved by ${alert.shelved_by} until ${at(alert.shelved_until)}`,
   ];
-  const about = ["occupancy", "density"].includes(alert.kind)
+  const about = isAboutCrowd(alert)
     ? link("live", { zone: alert.subject, list: "zones" })
     : link(alert.kind === "sensor" ? "sensors" : "live");
   return h(
@@ -115,7 +137,7 @@ function card({ calendar }, alert) {
       "div",
       {},
       h("a", { href: about }, alert.message),
-      h("p.note", {}, story.filter(Boolean).join(" · ")),
+      h("p.note", {}, presentFigure(alert), story.filter(Boolean).join(" · ")),
     ),
     h("div.tools", {}, actions(alert)),
   );

@@ -105,11 +105,11 @@ export class ForecastsView {
     return h(
       "div.page",
       {},
+      panel({ title: "Outlook", note: "People in each zone, with the 90% range" }, this.#outlook()),
       panel(
         { title: "Forecast record", note: "How forecasts turned out, over about a week" },
         this.#record(),
       ),
-      panel({ title: "Outlook", note: "People in each zone, with the 90% range" }, this.#outlook()),
     );
   }
 }

@@ -22,6 +22,7 @@ import { WayLayer } from "../../map/ways.js";
 import { ZoneLayer } from "../../map/zones.js";
 import { panel, segments } from "../../parts/blocks.js";
 import { EVIDENCE, loadChip } from "../../parts/marks.js";
+import { showZone } from "./zone_list.js";
 
 /** A zone that is forecast to rise into this level or past it says so on its label. */
 const FOREWARN_FROM_LOAD = 0.9;
@@ -110,7 +111,7 @@ export class MapPanel {
     this.#layout = layout;
     this.#layers = {
       zones: new ZoneLayer(map, (id) =>
-        choose({ zone: id === route.choices.get("zone") ? WHOLE_SITE : id, list: "zones" }),
+        showZone(id === route.choices.get("zone") ? WHOLE_SITE : id),
       ),
       ways: new WayLayer(map),
       agents: new AgentLayer(map),

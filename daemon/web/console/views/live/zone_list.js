@@ -14,9 +14,12 @@ const SEARCH_FROM_ZONES = 16;
 const MOST_ROWS = 100;
 const ROOM_PAST_CAPACITY = 1.2;
 
-/** @param {string} id */
-function showZone(id) {
-  choose({ zone: id });
+/**
+ * On a phone its chart is out of sight, so a tap would seem to do nothing.
+ * @param {string} id
+ */
+export function showZone(id) {
+  choose({ zone: id, list: "zones" });
   document.querySelector(".day")?.scrollIntoView({ block: "nearest" });
 }
 

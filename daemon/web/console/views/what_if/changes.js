@@ -12,7 +12,7 @@ import { count, duration } from "../../lib/format.js";
  * @property {string} label
  * @property {Sort[]} sorts Where it can be made.
  * @property {string} list The key of the scenario that it goes in; see docs/scenarios.md.
- * @property {Amount} [amount]
+ * @property {Amount[]} amounts
  * @property {boolean} [hasFarEnd]
  * @property {(change: Change) => object} keys
  * @property {(change: Change) => string} describe
@@ -21,13 +21,14 @@ import { count, duration } from "../../lib/format.js";
  * @property {Kind} kind
  * @property {Spot} spot
  * @property {Spot} [farEnd]
- * @property {number} amount
+ * @property {number[]} amounts
  * @property {number} startS From now.
  * @property {number} lastsS 0: it does not end.
  */
 
 /** @param {Spot} [spot] */
-const placeOf = (spot) => (spot?.target && "place" in spot.target ? spot.target.place : undefined);
+export const placeOf = (spot) =>
+  spot?.target && "place" in spot.target ? spot.target.place : undefined;
 
 /** @type {Kind[]} */
 export const KINDS = [
@@ -35,6 +36,7 @@ export const KINDS = [
     label: "Close it",
     sorts: ["gate", "place", "path"],
     list: "closures",
+    amounts: [],
     keys: ({ spot }) => ({ ...spot.target }),
     describe: ({ spot }) => `Close ${spot.name}`,
   },
@@ -42,47 +44,54 @@ export const KINDS = [
     label: "Change arrivals",
     sorts: ["site", "gate"],
     list: "demand",
-    amount: { label: "Per cent of usual", value: 150, min: 0, max: 1000 },
-    keys: ({ spot, amount }) => ({ gate: placeOf(spot), factor: amount / 100 }),
-    describe: ({ spot, amount }) => `${spot.name}: arrivals at ${count(amount)}%`,
+    amounts: [{ label: "Per cent of usual", value: 150, min: 0, max: 1000 }],
+    keys: ({ spot, amounts: [amount] }) => ({ gate: placeOf(spot), factor: amount / 100 }),
+    describe: ({ spot, amounts: [amount] }) => `${spot.name}: arrivals at ${count(amount)}%`,
   },
   {
     label: "A crowd arrives",
     sorts: ["gate"],
     list: "bursts",
-    amount: { label: "People", value: 200, min: 1, max: 100_000 },
-    keys: ({ spot, amount }) => ({ gate: placeOf(spot), people: amount }),
-    describe: ({ spot, amount }) => `${count(amount)} more people at ${spot.name}`,
+    amounts: [{ label: "People", value: 200, min: 1, max: 100_000 }],
+    keys: ({ spot, amounts: [amount] }) => ({ gate: placeOf(spot), people: amount }),
+    describe: ({ spot, amounts: [amount] }) => `${count(amount)} more people at ${spot.name}`,
   },
   {
     label: "Change its appeal",
     sorts: ["place"],
     list: "attractions",
-    amount: { label: "Per cent of usual", value: 300, min: 0, max: 10_000 },
-    keys: ({ spot, amount }) => ({ ...spot.target, factor: amount / 100 }),
-    describe: ({ spot, amount }) => `${spot.name}: appeal at ${count(amount)}%`,
+    amounts: [{ label: "Per cent of usual", value: 300, min: 0, max: 10_000 }],
+    keys: ({ spot, amounts: [amount] }) => ({ ...spot.target, factor: amount / 100 }),
+    describe: ({ spot, amounts: [amount] }) => `${spot.name}: appeal at ${count(amount)}%`,
   },
   {
     label: "Change walking speed",
     sorts: ["site", "path"],
     list: "speeds",
-    amount: { label: "Per cent of usual", value: 50, min: 10, max: 300 },
-    keys: ({ spot, amount }) => ({ ...spot.target, factor: amount / 100 }),
-    describe: ({ spot, amount }) => `${spot.name}: walking speed at ${count(amount)}%`,
+    amounts: [{ label: "Per cent of usual", value: 50, min: 10, max: 300 }],
+    keys: ({ spot, amounts: [amount] }) => ({ ...spot.target, factor: amount / 100 }),
+    describe: ({ spot, amounts: [amount] }) => `${spot.name}: walking speed at ${count(amount)}%`,
   },
   {
     label: "Run a shuttle",
     sorts: ["gate", "place"],
     list: "links",
-    amount: { label: "Speed in km/h", value: 20, min: 1, max: 200 },
+    amounts: [
+      { label: "Speed in km/h", value: 15, min: 1, max: 200 },
+      { label: "Mean wait in minutes", value: 2, min: 0, max: 120 },
+      { label: "Seats an hour, each way", value: 300, min: 1, max: 100_000 },
+    ],
     hasFarEnd: true,
-    keys: ({ spot, farEnd, amount }) => ({
+    keys: ({ spot, farEnd, amounts: [speed_kmh, waitMin, throughput_per_h] }) => ({
       from: placeOf(spot),
       to: placeOf(farEnd),
-      speed_kmh: amount,
+      speed_kmh,
+      wait_s: waitMin * MINUTE_S,
+      throughput_per_h,
     }),
-    describe: ({ spot, farEnd, amount }) =>
-      `Shuttle between ${spot.name} and ${farEnd?.name} at ${count(amount)} km/h`,
+    describe: ({ spot, farEnd, amounts: [speedKmh, waitMin, seats] }) =>
+      `Shuttle between ${spot.name} and ${farEnd?.name}: ${count(speedKmh)} km/h, ` +
+      `${count(waitMin)} min wait, ${count(seats)} seats an hour`,
   },
 ];
 

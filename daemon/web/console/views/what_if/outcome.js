@@ -36,6 +36,7 @@ export const changeLegend = () =>
 
 export class Outcome {
   selected;
+  totals;
   #calendar;
   #timesS;
   #index;
@@ -47,11 +48,12 @@ export class Outcome {
    * @param {Layout} layout
    * @param {Comparison} comparison
    */
-  constructor({ site, calendar }, { times, series }) {
+  constructor({ site, calendar }, { times, series, totals }) {
     const capacities = new Map(site.zones.map(({ id, capacity }) => [id, capacity])).set(
       WHOLE_SITE,
       site.capacity,
     );
+    this.totals = totals;
     this.#calendar = calendar;
     this.#timesS = times.map(parseTime);
     this.#zones = series

@@ -1,13 +1,13 @@
 /* The form that makes one change. Its place can be picked on the map or from a list. */
 /** @import {Layout} from "../../data/twin.js" */
 /** @import {Target} from "../../map/ways.js" */
-/** @import {Change, Kind, Spot} from "./changes.js" */
+/** @import {Amount, Change, Kind, Spot} from "./changes.js" */
 import { HOUR_S, MINUTE_S } from "../../lib/calendar.js";
 import { h, keep, patch } from "../../lib/dom.js";
 import { duration } from "../../lib/format.js";
 import { icon } from "../../lib/icons.js";
 import { redraw } from "../../lib/redraw.js";
-import { nameOf } from "../../map/overlay.js";
+import { isDestination, nameOf, placeNames } from "../../map/overlay.js";
 import { keyOf } from "../../map/ways.js";
 import { field, select } from "../../parts/blocks.js";
 import { KINDS } from "./changes.js";
@@ -23,9 +23,9 @@ const EVERYWHERE = { sort: "site", name: "Whole site", target: null };
  */
 function spotsOf({ features }) {
   const places = features.filter(({ properties }) => properties.role === "place");
-  const names = new Map(places.map((place) => [place.properties.id, nameOf(place)]));
+  const names = placeNames(places);
   /** @type {(Spot & {target: Target})[]} */
-  const spots = places.map((place) => ({
+  const spots = places.filter(isDestination).map((place) => ({
     sort: place.properties.gate ? "gate" : "place",
     name: nameOf(place),
     target: { place: place.properties.id },
@@ -53,6 +53,15 @@ function timeSelect(name, none, prefix) {
     ["0", none],
     ...TIMES_S.map((timeS) => [`${timeS}`, prefix + duration(timeS)]),
   ]);
+}
+
+/**
+ * @param {Kind} kind
+ * @param {Amount} amount
+ */
+function amountField({ list }, { label, ...limits }) {
+  const properties = { name: "amount", type: "number", required: true, "data-key": list };
+  return field(label, h("input", { ...properties, ...limits }));
 }
 
 export class Picker {
@@ -108,11 +117,10 @@ export class Picker {
    * @returns {Change}
    */
   #change(answers) {
-    const [amount, startS, lastsS] = ["amount", "start", "lasts"].map((name) =>
-      Number(answers.get(name)),
-    );
+    const [startS, lastsS] = ["start", "lasts"].map((name) => Number(answers.get(name)));
+    const amounts = answers.getAll("amount").map(Number);
     const farEnd = this.#kind.hasFarEnd ? this.#spots.get(this.#farEnd.value) : undefined;
-    return { kind: this.#kind, spot: this.spot, farEnd, amount, startS, lastsS };
+    return { kind: this.#kind, spot: this.spot, farEnd, amounts, startS, lastsS };
   }
 
   /** @param {Target} target */
@@ -137,25 +145,14 @@ export class Picker {
       },
       kinds.map(({ label }) => [label, label]),
     );
-    const { label, ...limits } = kind.amount ?? {};
     patch(
       this.element,
       field("Where", this.#where),
       field("What", what),
       field("Starts", timeSelect("start", "Now", "In ")),
       field("Lasts", timeSelect("lasts", "No end", "")),
-      label &&
-        field(
-          label,
-          h("input", {
-            name: "amount",
-            type: "number",
-            required: true,
-            "data-key": kind.list,
-            ...limits,
-          }),
-        ),
       kind.hasFarEnd && field("To", this.#farEnd),
+      kind.amounts.map((amount) => amountField(kind, amount)),
       h("button", {}, icon("plus"), "Add this change"),
     );
     redraw();

@@ -6,16 +6,19 @@ import { h } from "../../lib/dom.js";
 import { duration, sentence } from "../../lib/format.js";
 import { redraw } from "../../lib/redraw.js";
 import { PointNames } from "../../map/labels.js";
+import { isDestination, placeNames } from "../../map/overlay.js";
 import { hasMap, SiteMap } from "../../map/site_map.js";
 import { keyOf, WayLayer } from "../../map/ways.js";
 import { ZoneLayer } from "../../map/zones.js";
 import { operate } from "../../parts/access.js";
 import { button, iconButton, panel, select } from "../../parts/blocks.js";
 import { TimeChart } from "../../parts/time_chart.js";
-import { scenarioOf, timing } from "./changes.js";
+import { appliedPanel, askToApply } from "./applied.js";
+import { placeOf, scenarioOf, timing } from "./changes.js";
 import { Job } from "./job.js";
 import { changeLegend, Outcome } from "./outcome.js";
 import { Picker } from "./picker.js";
+import { totalsPanel } from "./totals.js";
 
 const DURATIONS_S = [HOUR_S / 2, HOUR_S, 2 * HOUR_S, 4 * HOUR_S, 8 * HOUR_S];
 
@@ -27,6 +30,7 @@ export class WhatIfView {
   #job;
   /** @type {Outcome | undefined} */
   #outcome;
+  #unseen = false;
   #chart = new TimeChart();
   #layout;
   #picker;
@@ -40,7 +44,7 @@ export class WhatIfView {
     this.#ground = map && {
       map,
       zones: new ZoneLayer(map, (id) => this.#outcome?.select(id)),
-      names: new PointNames(map.leaflet, map.features("place")),
+      names: new PointNames(map.leaflet, map.features("place").filter(isDestination)),
       ways: new WayLayer(map, (target) => this.#picker.pickOnMap(target)),
     };
   }
@@ -59,7 +63,9 @@ export class WhatIfView {
     this.#setChanges(this.#changes);
     const job = (this.#job = new Job());
     await job.run(scenarioOf(this.#changes), this.#durationS);
-    if (job === this.#job && job.result) this.#outcome = new Outcome(this.#layout, job.result);
+    if (job !== this.#job || !job.result) return;
+    this.#outcome = new Outcome(this.#layout, job.result);
+    this.#unseen = true;
   }
 
   /** @param {Change} change */
@@ -85,6 +91,8 @@ export class WhatIfView {
       `${this.#durationS}`,
     );
     const run = () => operate(() => this.#run());
+    const apply = () => askToApply(this.#layout, this.#changes, () => this.#setChanges([]));
+    const disabled = !this.#changes.length;
     return h(
       "div.runner",
       {},
@@ -95,10 +103,8 @@ export class WhatIfView {
           ]
         : [
             durations,
-            button("Run from now", run, "play", {
-              class: "primary",
-              disabled: !this.#changes.length,
-            }),
+            button("Run from now", run, "play", { class: "primary", disabled }),
+            button("Apply to the live twin…", apply, undefined, { class: "wide", disabled }),
           ],
       failure && h("p.failure", { role: "alert" }, sentence(failure)),
     );
@@ -121,6 +127,9 @@ export class WhatIfView {
     zones.show(outcome?.looks() ?? []);
     names.show(!outcome);
     ways.showMarks(this.#marks());
+    ways.showPlannedLinks(
+      this.#changes.flatMap(({ spot, farEnd }) => (farEnd ? [[spot, farEnd].map(placeOf)] : [])),
+    );
     const title = outcome ? `More and fewer people at ${outcome.clock}` : "Pick a place or a path";
     return panel(
       { name: "ground", title },
@@ -129,9 +138,19 @@ export class WhatIfView {
     );
   }
 
+  /** On a small screen a new result is drawn out of sight. */
+  #revealOutcome() {
+    if (!this.#unseen) return;
+    this.#unseen = false;
+    queueMicrotask(() =>
+      document.querySelector(".totals, .differences")?.scrollIntoView({ block: "nearest" }),
+    );
+  }
+
   show() {
+    this.#revealOutcome();
     const changes = panel(
-      { name: "changes", title: "What if…", note: "The live twin is not changed" },
+      { name: "changes", title: "What if…", note: "A run leaves the live twin as it is" },
       this.#picker.element,
       h(
         "ul.chosen",
@@ -144,7 +163,14 @@ export class WhatIfView {
       "div.what-if",
       {},
       this.#mapPanel(),
-      h("div.side", {}, changes, this.#outcome?.listPanel()),
+      h(
+        "div.side",
+        {},
+        appliedPanel(this.#layout),
+        changes,
+        this.#outcome && totalsPanel(this.#outcome.totals, placeNames(this.#layout.features)),
+        this.#outcome?.listPanel(),
+      ),
       this.#outcome?.chartPanel(this.#chart),
     );
   }
