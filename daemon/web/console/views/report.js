@@ -42,7 +42,7 @@ function totals(layout, { admissions, zones, sensors }) {
     tile(
       "Admissions",
       count(admissions),
-      admissions === null ? "No gate has a counter" : "As counted at the gates",
+      admissions === null ? "No gate counted that day" : "As counted at the gates",
     ),
     tile("Peak", count(whole.peak), whole.peak_time && `At ${clock(layout, whole.peak_time)}`),
     tile(
