@@ -94,20 +94,44 @@ static void step_on_floor(const Bundle *bundle, Slot *slot)
     slot->due_tick = NO_TICK;
 }
 
-static void walk(Bundle *bundle, Slot *slot, Neighbours *neighbours)
+static void steer(Bundle *bundle, Squad *squad)
+{
+    for (size_t i = 0; i < squad->count; i++)
+        if (bundle->plan->rules.stationsim)
+            steer_straight(bundle, squad->slots[i], &squad->steps[i]);
+        else
+            steer_by_habit(bundle, squad->slots[i], &squad->steps[i]);
+}
+
+static void walk(Bundle *bundle, Squad *squad, Neighbours *neighbours, int64_t tick)
 {
     const Plan *plan = bundle->plan;
-    Steps steps;
-    if (plan->rules.stationsim)
-        steer_straight(bundle, slot, &steps);
-    else
-        steer_by_habit(bundle, slot, &steps);
-    jostle(bundle, slot, &steps,
-           neighbours_of(neighbours, bundle, slot, steps.east_m, steps.north_m));
-    if (plan->counters.count)
-        count_moves(bundle, slot);
-    if (plan->rules.stationsim)
-        steer_out_at_goal(bundle, slot, &steps);
+    steer(bundle, squad);
+    neighbours_screen(neighbours, bundle, squad);
+    for (size_t i = 0; i < squad->count; i++) {
+        Slot *slot = squad->slots[i];
+        if (slot->due_tick == tick) {
+            step_on_floor(bundle, slot);
+            continue;
+        }
+        jostle(bundle, slot, &squad->steps[i], neighbours_of(neighbours, bundle, squad, i));
+        if (plan->counters.count)
+            count_moves(bundle, slot);
+        if (plan->rules.stationsim)
+            steer_out_at_goal(bundle, slot, &squad->steps[i]);
+    }
+}
+
+static void walk_everyone(Bundle *bundle, Neighbours *neighbours, int64_t tick)
+{
+    neighbours_survey(neighbours, bundle, tick);
+    Squad squad;
+    for (size_t first = 0; first < neighbours->active.count; first += SQUAD_SLOTS) {
+        squad.count = MIN(neighbours->active.count - first, SQUAD_SLOTS);
+        for (size_t i = 0; i < squad.count; i++)
+            squad.slots[i] = &bundle->slots.items[neighbours->active.items[first + i]];
+        walk(bundle, &squad, neighbours, tick);
+    }
 }
 
 static bool any_arrive(const Plan *plan, const float *arrivals_per_s)
@@ -126,14 +150,7 @@ void bundle_advance(Bundle *bundle, int64_t first_tick, int64_t ticks, const flo
     for (int64_t tick = first_tick; tick < first_tick + ticks; tick++) {
         if (tick % REGROUP_TICKS == 0 && bundle->slots.count >= bundle->tracks + REGROUPED_FROM)
             bundle_regroup(bundle);
-        neighbours_survey(&neighbours, bundle, tick);
-        ARRAY_EACH (index, &neighbours.active) {
-            Slot *slot = &bundle->slots.items[*index];
-            if (slot->due_tick == tick)
-                step_on_floor(bundle, slot);
-            else
-                walk(bundle, slot, &neighbours);
-        }
+        walk_everyone(bundle, &neighbours, tick);
         bundle_tidy(bundle);
         if (open)
             admit_arrivals(bundle, arrivals_per_s);

@@ -36,6 +36,13 @@ typedef struct {
     int64_t due_tick; /* in which they step on to the floor, or NO_TICK */
 } Slot;
 
+/* The steps that a slot's people would like to take. */
+typedef struct {
+    _Alignas(sizeof(Lanes)) Lanes heading_x, heading_y; /* of length 1 */
+    Lanes length_m;
+    Lanes goal_x_m, goal_y_m, goal_radius_m; /* when steering straight */
+} Steps;
+
 /* Running totals, which wrap. A collision is one speed that was blocked. */
 typedef struct {
     uint32_t steps[LANES], collisions[LANES], sidesteps[LANES];

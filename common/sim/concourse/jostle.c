@@ -3,24 +3,21 @@
 
 /* One slot's way down the ladder of speeds. */
 typedef struct {
-    Lanes heading_x, heading_y; /* of length 1 */
-    Lanes ahead_x, ahead_y;     /* likewise: the direction in which others count as ahead */
-    Lanes wanted_m, length_m;   /* of the first step, and of the one being tried */
+    const Steps *wanted;
+    Lanes ahead_x, ahead_y; /* the direction in which others count as ahead */
+    Lanes length_m;         /* of the step being tried */
     Lanes x_m, y_m;             /* where that ends */
     LaneFlags trying, blocked, stuck, near_wall;
 } Ladder;
 
 INLINE void begin(Ladder *ladder, const Slot *slot, const Steps *steps, bool ahead_is_east)
 {
+    ladder->wanted = steps;
 #pragma omp simd
     for (size_t lane = 0; lane < LANES; lane++) {
-        float east_m = steps->east_m[lane], north_m = steps->north_m[lane];
-        float length_m = sqrtf(east_m * east_m + north_m * north_m + 1e-12F), scale = 1 / length_m;
-        ladder->heading_x[lane] = scale * east_m;
-        ladder->heading_y[lane] = scale * north_m;
-        ladder->ahead_x[lane] = ahead_is_east ? 1 : scale * east_m;
-        ladder->ahead_y[lane] = ahead_is_east ? 0 : scale * north_m;
-        ladder->wanted_m[lane] = ladder->length_m[lane] = length_m;
+        ladder->ahead_x[lane] = ahead_is_east ? 1 : steps->heading_x[lane];
+        ladder->ahead_y[lane] = ahead_is_east ? 0 : steps->heading_y[lane];
+        ladder->length_m[lane] = steps->length_m[lane];
         ladder->trying[lane] = slot->present[lane];
         ladder->stuck[lane] = false;
     }
@@ -31,8 +28,8 @@ INLINE void try_step(Ladder *ladder, const Slot *slot, const Floor *floor)
     float width_m = floor->width_m, height_m = floor->height_m;
 #pragma omp simd
     for (size_t lane = 0; lane < LANES; lane++) {
-        float x_m = slot->at.x_m[lane] + ladder->length_m[lane] * ladder->heading_x[lane];
-        float y_m = slot->at.y_m[lane] + ladder->length_m[lane] * ladder->heading_y[lane];
+        float x_m = slot->at.x_m[lane] + ladder->length_m[lane] * ladder->wanted->heading_x[lane];
+        float y_m = slot->at.y_m[lane] + ladder->length_m[lane] * ladder->wanted->heading_y[lane];
         ladder->x_m[lane] = x_m;
         ladder->y_m[lane] = y_m;
         ladder->blocked[lane] = (x_m < 0) | (x_m > width_m) | (y_m < 0) | (y_m > height_m);
@@ -60,7 +57,7 @@ INLINE bool find_walls(Ladder *ladder, const Slot *slot, const Floor *floor)
     for (size_t lane = 0; lane < LANES; lane++)
         ladder->near_wall[lane] =
             slot->present[lane] & !floor_is_clear_for(floor, slot->at.x_m[lane], slot->at.y_m[lane],
-                                                      ladder->wanted_m[lane]);
+                                                      ladder->wanted->length_m[lane]);
     return lanes_any(ladder->near_wall);
 }
 
@@ -75,7 +72,6 @@ INLINE void block_by_walls(Ladder *ladder, const Slot *slot, const Floor *floor)
 INLINE void block_by_people(Ladder *ladder, Nearby nearby, float separation_m)
 {
     for (const Footprints *other; (other = *nearby); nearby++) {
-
 #pragma omp simd
         for (size_t lane = 0; lane < LANES; lane++) {
             float east_m = other->was_x_m[lane] - ladder->x_m[lane];
@@ -109,7 +105,7 @@ static void sidestep(Bundle *bundle, Slot *slot, const Ladder *ladder, size_t la
 {
     const Floor *floor = &bundle->plan->floor;
     float side = (float)random_below(&bundle->random[lane], 3) - 1;
-    float left_m = side * MIN(ladder->wanted_m[lane], (float)bundle->plan->rules.sidestep_m);
+    float left_m = side * MIN(ladder->wanted->length_m[lane], (float)bundle->plan->rules.sidestep_m);
     float x_m = CLAMP(slot->at.x_m[lane] - left_m * ladder->ahead_y[lane], 0, floor->width_m);
     float y_m = CLAMP(slot->at.y_m[lane] + left_m * ladder->ahead_x[lane], 0, floor->height_m);
     bundle->effort.sidesteps[lane]++;

@@ -4,9 +4,6 @@
 
 #include "base/vector.h"
 
-/* Looking one person up in the hash costs about as much as screening this many slots. */
-enum { SLOTS_PER_LOOK_UP = 32 };
-
 #define ROUNDING_M 0.01F /* so that nobody at the very edge of reach is missed */
 
 /* Neighbouring cells of a row are neighbouring buckets, and so share a cache line. */
@@ -75,12 +72,15 @@ VECTORISED void neighbours_survey(Neighbours *neighbours, Bundle *bundle, int64_
         hash_people(neighbours, bundle);
 }
 
+static float margin_m_of(const Bundle *bundle)
+{
+    return (float)bundle->plan->rules.separation_m + ROUNDING_M;
+}
+
 /* Around the middle of each step, just holding all within the separation of any part of it. */
 typedef struct {
     Lanes x_m, y_m, squared_radius_m2;
 } Discs;
-
-enum { SCREENED_AT_ONCE = 32 };
 
 /* A bit for each of these slots that has anyone in a disc. */
 INLINE uint32_t screen(const Discs *discs, const Places *places, size_t count)
@@ -101,30 +101,40 @@ INLINE uint32_t screen(const Discs *discs, const Places *places, size_t count)
     return any;
 }
 
-VECTORISED static size_t screen_all(Neighbours *neighbours, const Bundle *bundle, const Slot *slot,
-                                    const Lanes east_m, const Lanes north_m)
+INLINE void draw_discs(Discs *discs, const Slot *slot, const Steps *steps, float margin_m)
 {
-    float margin_m = (float)bundle->plan->rules.separation_m + ROUNDING_M;
-    Discs discs;
 #pragma omp simd
     for (size_t lane = 0; lane < LANES; lane++) {
-        float radius_m =
-            margin_m + sqrtf(east_m[lane] * east_m[lane] + north_m[lane] * north_m[lane]) / 2;
-        discs.x_m[lane] = slot->at.x_m[lane] + east_m[lane] / 2;
-        discs.y_m[lane] = slot->at.y_m[lane] + north_m[lane] / 2;
-        discs.squared_radius_m2[lane] = slot->present[lane] ? radius_m * radius_m : -1;
+        float half_m = steps->length_m[lane] / 2, radius_m = margin_m + half_m;
+        discs->x_m[lane] = slot->at.x_m[lane] + half_m * steps->heading_x[lane];
+        discs->y_m[lane] = slot->at.y_m[lane] + half_m * steps->heading_y[lane];
+        discs->squared_radius_m2[lane] = slot->present[lane] ? radius_m * radius_m : -1;
     }
-    size_t found = 0, count = neighbours->active.count;
-    for (size_t first = 0; first < count; first += SCREENED_AT_ONCE) {
-        uint32_t bits =
-            screen(&discs, neighbours->places.items + first, MIN(count - first, SCREENED_AT_ONCE));
-        for (; bits; bits &= bits - 1) {
+}
+
+VECTORISED void neighbours_screen(const Neighbours *neighbours, const Bundle *bundle, Squad *squad)
+{
+    size_t count = neighbours->active.count;
+    for (size_t i = 0; i < squad->count && !neighbours->hashed; i++) {
+        Discs discs;
+        draw_discs(&discs, squad->slots[i], &squad->steps[i], margin_m_of(bundle));
+        for (size_t first = 0; first < count; first += SLOTS_PER_WORD)
+            squad->near[i][first / SLOTS_PER_WORD] = screen(
+                &discs, neighbours->places.items + first, MIN(count - first, SLOTS_PER_WORD));
+    }
+}
+
+static size_t list_screened(Neighbours *neighbours, const Bundle *bundle, const Slot *slot,
+                            const uint32_t *near)
+{
+    size_t found = 0;
+    for (size_t first = 0; first < neighbours->active.count; first += SLOTS_PER_WORD)
+        for (uint32_t bits = *near++; bits; bits &= bits - 1) {
             const Slot *other =
                 &bundle->slots.items[neighbours->active.items[first + (size_t)__builtin_ctz(bits)]];
             neighbours->nearby.items[found] = &other->at;
             found += other != slot;
         }
-    }
     return found;
 }
 
@@ -206,18 +216,17 @@ static size_t gather_hits(Neighbours *neighbours, const Bundle *bundle, const Le
 }
 
 static size_t search_all(Neighbours *neighbours, const Bundle *bundle, const Slot *slot,
-                         const Lanes east_m, const Lanes north_m)
+                         const Steps *steps)
 {
-    float margin_m = (float)bundle->plan->rules.separation_m + ROUNDING_M;
+    float margin_m = margin_m_of(bundle);
     Box boxes[LANES];
     Leads queue, hits;
     queue.count = hits.count = 0;
     for (size_t lane = 0; lane < bundle->members; lane++) {
-        float x_m = slot->at.x_m[lane], y_m = slot->at.y_m[lane];
-        float half_x_m = fabsf(east_m[lane]) / 2 + margin_m,
-              half_y_m = fabsf(north_m[lane]) / 2 + margin_m;
-        x_m += east_m[lane] / 2;
-        y_m += north_m[lane] / 2;
+        float east_m = steps->length_m[lane] / 2 * steps->heading_x[lane];
+        float north_m = steps->length_m[lane] / 2 * steps->heading_y[lane];
+        float x_m = slot->at.x_m[lane] + east_m, y_m = slot->at.y_m[lane] + north_m;
+        float half_x_m = fabsf(east_m) + margin_m, half_y_m = fabsf(north_m) + margin_m;
         boxes[lane] = (Box){x_m - half_x_m, x_m + half_x_m, y_m - half_y_m, y_m + half_y_m};
         if (slot->present[lane])
             queue_buckets(neighbours, lane, boxes[lane], &queue);
@@ -226,13 +235,13 @@ static size_t search_all(Neighbours *neighbours, const Bundle *bundle, const Slo
     return gather_hits(neighbours, bundle, &hits);
 }
 
-Nearby neighbours_of(Neighbours *neighbours, const Bundle *bundle, const Slot *slot,
-                     const Lanes east_m, const Lanes north_m)
+Nearby neighbours_of(Neighbours *neighbours, const Bundle *bundle, const Squad *squad, size_t index)
 {
+    const Slot *slot = squad->slots[index];
     size_t found = 0;
     if (bundle->plan->rules.separation_m > 0)
-        found = (neighbours->hashed ? search_all : screen_all)(neighbours, bundle, slot, east_m,
-                                                               north_m);
+        found = neighbours->hashed ? search_all(neighbours, bundle, slot, &squad->steps[index])
+                                   : list_screened(neighbours, bundle, slot, squad->near[index]);
     neighbours->nearby.items[found] = NULL;
     return neighbours->nearby.items;
 }

@@ -10,6 +10,20 @@
 /* Those beyond this many, in a crush, go unnoticed. */
 enum { NEIGHBOURS_MOST = 32 };
 
+/* Slots walk in squads: work on one slot is a long chain, and the processor can overlap several. */
+enum { SQUAD_SLOTS = 16 };
+
+/* Looking one person up in the hash costs about as much as screening this many slots. */
+enum { SLOTS_PER_LOOK_UP = 32, SLOTS_PER_WORD = 32 };
+enum { MOST_SCREENED_WORDS = SLOTS_PER_LOOK_UP * LANES / SLOTS_PER_WORD };
+
+typedef struct {
+    size_t count;
+    Slot *slots[SQUAD_SLOTS];
+    Steps steps[SQUAD_SLOTS];
+    uint32_t near[SQUAD_SLOTS][MOST_SCREENED_WORDS]; /* private: a bit for each active slot */
+} Squad;
+
 typedef struct {
     float x_m, y_m;
     uint32_t slot, next; /* `next` counts from 1 */
@@ -34,14 +48,16 @@ typedef struct {
     ARRAY(uint32_t) buckets;    /* [lane][bucket]: the first person, from 1 */
     ARRAY(HashedPerson) people; /* [lane][active slot] */
     Footprints found[NEIGHBOURS_MOST];
-
 } Neighbours;
 
 /* Notes where everyone is as a tick begins. Slots must not be added until it ends. */
 void neighbours_survey(Neighbours *neighbours, Bundle *bundle, int64_t tick);
 
-/* At least all who are within the separation of these steps. It lasts until the next call. */
-Nearby neighbours_of(Neighbours *neighbours, const Bundle *bundle, const Slot *slot,
-                     const Lanes east_m, const Lanes north_m);
+/* To be called once the squad has steered. */
+void neighbours_screen(const Neighbours *neighbours, const Bundle *bundle, Squad *squad);
+
+/* At least all within the separation of one slot's steps. It lasts until the next call. */
+Nearby neighbours_of(Neighbours *neighbours, const Bundle *bundle, const Squad *squad,
+                     size_t index);
 
 void neighbours_clear(Neighbours *neighbours);

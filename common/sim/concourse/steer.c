@@ -84,6 +84,12 @@ static float drifted_speed(const Plan *plan, float speed_m_per_s, Dice *dice)
     return MAX(speed_m_per_s, (float)plan->rules.least_speed_m_per_s);
 }
 
+/* Never 0, so that it can divide. */
+INLINE float length_of(float east_m, float north_m)
+{
+    return sqrtf(east_m * east_m + north_m * north_m + 1e-12F);
+}
+
 static void leave(Bundle *bundle, Slot *slot, size_t lane)
 {
     Person person = slot_person(slot, lane);
@@ -98,7 +104,7 @@ static void rethink_goal(Bundle *bundle, Slot *slot, size_t lane)
     slot->goal[lane] = person_draw_goal(bundle->plan, &person, &bundle->random[lane]);
 }
 
-static void steer_lane(Bundle *bundle, Slot *slot, size_t lane, size_t cell, Steps *steps)
+static void steer_lane(Bundle *bundle, Slot *slot, size_t lane, size_t cell, Places *moves)
 {
     const Plan *plan = bundle->plan;
     Dice choices = {random_bits(&bundle->random[lane])},
@@ -120,9 +126,20 @@ static void steer_lane(Bundle *bundle, Slot *slot, size_t lane, size_t cell, Ste
     person.top_speed_m_per_s = drifted_speed(plan, person.top_speed_m_per_s, &choices);
     change_velocity(plan, course, was, &person, &noise);
     float sway = sway_m[person.gait];
-    steps->east_m[lane] = (slot->vx[lane] + person.vx) / 2 + sway * roll_normal(&noise, plan);
-    steps->north_m[lane] = (slot->vy[lane] + person.vy) / 2 + sway * roll_normal(&noise, plan);
+    moves->x_m[lane] = (slot->vx[lane] + person.vx) / 2 + sway * roll_normal(&noise, plan);
+    moves->y_m[lane] = (slot->vy[lane] + person.vy) / 2 + sway * roll_normal(&noise, plan);
     slot_set_person(slot, lane, person);
+}
+
+VECTORISED static void step_by(Steps *steps, const Places *moves)
+{
+#pragma omp simd
+    for (size_t lane = 0; lane < LANES; lane++) {
+        float east_m = moves->x_m[lane], north_m = moves->y_m[lane];
+        steps->length_m[lane] = length_of(east_m, north_m);
+        steps->heading_x[lane] = east_m / steps->length_m[lane];
+        steps->heading_y[lane] = north_m / steps->length_m[lane];
+    }
 }
 
 void steer_by_habit(Bundle *bundle, Slot *slot, Steps *steps)
@@ -131,34 +148,42 @@ void steer_by_habit(Bundle *bundle, Slot *slot, Steps *steps)
     const Usage *usage = &bundle->plan->usage;
     size_t cells[LANES];
     for (size_t lane = 0; lane < LANES; lane++) {
-        steps->east_m[lane] = steps->north_m[lane] = 0;
         cells[lane] =
             usage_cell_for(usage, &bundle->plan->floor, slot->at.x_m[lane], slot->at.y_m[lane]);
         const Course *course = &usage->courses[cells[lane] * usage->goals + slot->goal[lane]];
         __builtin_prefetch(&course->aim_x);
         __builtin_prefetch(&course->exit_chance);
     }
+    Places moves = {0};
     for (size_t lane = 0; lane < bundle->members; lane++)
         if (slot->present[lane])
-            steer_lane(bundle, slot, lane, cells[lane], steps);
+            steer_lane(bundle, slot, lane, cells[lane], &moves);
+    step_by(steps, &moves);
 }
 
-VECTORISED void steer_straight(const Bundle *bundle, Slot *slot, Steps *steps)
+INLINE void look_up_goals(const Floor *floor, const Slot *slot, Steps *steps)
 {
     for (size_t lane = 0; lane < LANES; lane++) {
-        FloorGate goal = bundle->plan->floor.gates.items[slot->goal[lane]];
+        FloorGate goal = floor->gates.items[slot->goal[lane]];
         steps->goal_x_m[lane] = goal.x_m;
         steps->goal_y_m[lane] = goal.y_m;
         steps->goal_radius_m[lane] = goal.radius_m;
     }
+}
+
+VECTORISED void steer_straight(const Bundle *bundle, Slot *slot, Steps *steps)
+{
+    look_up_goals(&bundle->plan->floor, slot, steps);
 #pragma omp simd
     for (size_t lane = 0; lane < LANES; lane++) {
         float east_m = steps->goal_x_m[lane] - slot->at.x_m[lane];
         float north_m = steps->goal_y_m[lane] - slot->at.y_m[lane];
-        float scale =
-            slot->top_speed_m_per_s[lane] / sqrtf(east_m * east_m + north_m * north_m + 1e-12F);
-        steps->east_m[lane] = slot->vx[lane] = scale * east_m;
-        steps->north_m[lane] = slot->vy[lane] = scale * north_m;
+        float scale = 1 / length_of(east_m, north_m);
+        steps->heading_x[lane] = scale * east_m;
+        steps->heading_y[lane] = scale * north_m;
+        steps->length_m[lane] = slot->top_speed_m_per_s[lane];
+        slot->vx[lane] = steps->length_m[lane] * steps->heading_x[lane];
+        slot->vy[lane] = steps->length_m[lane] * steps->heading_y[lane];
     }
 }
 

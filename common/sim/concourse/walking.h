@@ -3,11 +3,6 @@
 
 #include "sim/concourse/neighbours.h"
 
-typedef struct {
-    Lanes east_m, north_m;
-    Lanes goal_x_m, goal_y_m, goal_radius_m; /* when steering straight */
-} Steps;
-
 /* By the floor's usage. Those who leave instead of stepping are no longer present. */
 void steer_by_habit(Bundle *bundle, Slot *slot, Steps *steps);
 
