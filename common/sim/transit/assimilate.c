@@ -192,11 +192,16 @@ void transit_widen(Sim *sim, Blocks *blocks, const Indices *surprising_readings)
         counts_spread_out((Transit *)sim, blocks, &blocks->readings.items[*index]);
 }
 
+static void resume_located(void *context, size_t index)
+{
+    Transit *transit = context;
+    motion_resume(transit, &transit->vehicles.items[transit->located.items[index]]);
+}
+
 void transit_absorb(Sim *sim, const Blocks *blocks)
 {
     Transit *transit = (Transit *)sim;
     loans_return(transit, blocks);
-    ARRAY_EACH (index, &transit->located)
-        motion_resume(transit, &transit->vehicles.items[*index]);
+    pool_run(sim->pool, transit->located.count, resume_located, transit);
     transit->located.count = 0;
 }

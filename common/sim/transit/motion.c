@@ -1,5 +1,7 @@
 #include "sim/transit/motion.h"
 
+#include <string.h>
+
 #include "base/stats.h"
 #include "sim/transit/parameters.h"
 
@@ -66,7 +68,7 @@ float motion_earliness(const Journey *journey, uint32_t stop, double since_start
 float motion_mean_dwell_s(const Doors *doors, float boarders)
 {
     float nobody = expf(-2 * boarders);
-    return fmaxf(doors_dwell_s(doors, boarders, boarders) - nobody * doors->opening_s, 0);
+    return larger(doors_dwell_s(doors, boarders, boarders) - nobody * doors->opening_s, 0);
 }
 
 float motion_traffic_s(const Transit *transit, uint32_t index, size_t member)
@@ -78,7 +80,7 @@ float motion_traffic_s(const Transit *transit, uint32_t index, size_t member)
     float standing_s =
         motion_mean_dwell_s(&transit->timetable->doors, link_boarders(transit, index, member)) +
         expf(link_row(transit, index, LINK_IDLE)[member]);
-    return fmaxf(link_s - standing_s, link->least_s);
+    return larger(link_s - standing_s, link->least_s);
 }
 
 static Leg leg_of(const Way *way, uint32_t stop, float ahead_s)
@@ -94,7 +96,6 @@ static Leg leg_of(const Way *way, uint32_t stop, float ahead_s)
     float scatter_s = fminf(course_scatter_s(transit, journey->course), mean_s * MOST_SCATTER);
     float kept = expf(-mean_s / VEHICLE_DRIFT.time_s);
     return (Leg){
-
         .record = record,
         .usual_s = usual_s,
         .now_s = link_row(transit, link, LINK_NOW_S),
@@ -159,12 +160,12 @@ static void store_member(const Way *way, const Member *member)
         way->rows[row * way->transit->sim.members + member->index] = member->rows[row];
 }
 
-typedef enum { DRAW_LINK, DRAW_PEOPLE, DRAW_START, DRAW_KINDS } DrawKind;
+typedef enum { DRAW_LINK, DRAW_PEOPLE, DRAW_START, DRAW_LOAD, DRAW_KINDS } DrawKind;
 
 /* In their timing, members come in pairs of opposite luck, which steadies the median. */
 static Random draws_of(const Way *way, size_t member, uint32_t stop, DrawKind kind)
 {
-    size_t key = kind == DRAW_PEOPLE ? member : member / 2;
+    size_t key = kind == DRAW_PEOPLE || kind == DRAW_LOAD ? member : member / 2;
     Random mixer = {way->seed + (((uint64_t)stop * DRAW_KINDS + kind) << 32 | key)};
     return (Random){random_bits(&mixer)};
 }
@@ -221,21 +222,29 @@ void queue_bring_up(Transit *transit, uint32_t link, double time_s)
         queue_at(transit, link, member, time_s, &transit->random);
 }
 
+/* The share of those on board who usually get off there. */
+static float usual_alighting(const Journey *journey, uint32_t stop)
+{
+    const double *stops_m = journey->stops_m;
+    double ridden_m = stops_m[stop] - stops_m[stop ? stop - 1 : 0];
+    double ride_m = MIN(RIDE_SHARE * (stops_m[journey->last] - stops_m[0]),
+                        stops_m[journey->last] - stops_m[stop] + ridden_m);
+    return (float)(ridden_m / MAX(ride_m, 1));
+}
+
+static float alighting_share(const Way *way, uint32_t stop, size_t member, float usual)
+{
+    const float *factors = link_row(way->transit, way->journey.links[stop], LINK_ALIGHTING);
+    return smaller(usual * expf(factors[member]), 1);
+}
+
 /* Lets people off and on; `waiting` keeps those for whom there is no room. Returns the dwell. */
 static float exchange(const Way *way, Member *member, uint32_t stop, float *waiting, Random *random)
 {
-    const Journey *journey = &way->journey;
     const Doors *doors = &way->transit->timetable->doors;
-    const double *stops_m = journey->stops_m;
-    double ridden_m = stops_m[stop] - stops_m[stop ? stop - 1 : 0];
-    double ride_m = fmin(RIDE_SHARE * (stops_m[journey->last] - stops_m[0]),
-                         stops_m[journey->last] - stops_m[stop] + ridden_m);
-    double share =
-        ridden_m / fmax(ride_m, 1) *
-        expf(link_row(way->transit, journey->links[stop], LINK_ALIGHTING)[member->index]);
-
+    float share = alighting_share(way, stop, member->index, usual_alighting(&way->journey, stop));
     float *load = &member->rows[VEHICLE_LOAD];
-    float alighting = (float)random_binomial(random, (uint32_t)*load, fmin(share, 1));
+    float alighting = (float)random_binomial(random, (uint32_t)*load, share);
     float boarding = CLAMP(floorf(doors->capacity) - (*load - alighting), 0, *waiting);
     *load += boarding - alighting;
     *waiting -= boarding;
@@ -271,20 +280,25 @@ void motion_serve(Transit *transit, Vehicle *vehicle, uint32_t stop, double time
     }
 }
 
+/* People who come and go at random leave a Poisson number on board, so one draw will do. */
 void motion_assume_load(Transit *transit, Vehicle *vehicle, double along_m)
 {
     g_auto(Way) way = way_of(transit, vehicle);
-    for (size_t i = 0; i < transit->sim.members; i++) {
-        Member member = load_member(&way, i);
-        member.rows[VEHICLE_LOAD] = member.rows[VEHICLE_SERVED] = 0;
-        for (uint32_t stop = 0; stop < way.journey.last && way.journey.stops_m[stop] < along_m;
-             stop++) {
-            Random random = draws_of(&way, i, stop, DRAW_PEOPLE);
-            float waiting =
-                (float)random_poisson(&random, link_boarders(transit, way.journey.links[stop], i));
-            exchange(&way, &member, stop, &waiting, &random);
-        }
-        store_member(&way, &member);
+    size_t members = transit->sim.members;
+    float capacity = floorf(transit->timetable->doors.capacity);
+    float *loads = memset(vehicle_row(transit, vehicle, VEHICLE_LOAD), 0, members * sizeof(float));
+    uint32_t stop = 0;
+    for (; stop < way.journey.last && way.journey.stops_m[stop] < along_m; stop++) {
+        float usual = usual_alighting(&way.journey, stop);
+        for (size_t i = 0; i < members; i++)
+            loads[i] = smaller(loads[i] * (1 - alighting_share(&way, stop, i, usual)) +
+                                   link_boarders(transit, way.journey.links[stop], i),
+                               capacity);
+    }
+    for (size_t i = 0; i < members; i++) {
+        Random random = draws_of(&way, i, stop, DRAW_LOAD);
+        loads[i] = smaller((float)random_poisson(&random, loads[i]), capacity);
+        vehicle_row(transit, vehicle, VEHICLE_SERVED)[i] = (float)stop;
     }
 }
 
@@ -420,7 +434,7 @@ static float draw_start_s(const Way *way, const Member *member, Random *random)
     float delay_s = course_row(way->transit, way->journey.course, COURSE_DELAY_S)[member->index] +
                     START_SCATTER_S * luck_of(way->transit->timetable->skewed, member, random);
     double return_s =
-        fmax(tracker->reached.along_m - way->journey.stops_m[0] - AT_STOP_M, 0) / RETURN_M_PER_S;
+        MAX(tracker->reached.along_m - way->journey.stops_m[0] - AT_STOP_M, 0) / RETURN_M_PER_S;
     float earliest_s = member->time_s + (float)return_s;
     return delay_s > earliest_s ? delay_s
                                 : earliest_s + LATE_START_S * (float)random_exponential(random);
@@ -433,7 +447,7 @@ static float draw_further_halt_s(const Way *way, const Leg *leg, float share_lef
     double stood_s =
         tracker->state == VEHICLE_RUNNING ? tracker->reached.time_s - tracker->rest.time_s : 0;
     float halt_s =
-        (float)(FURTHER_HALT_SHARE * fmax(stood_s - SHORT_HALT_S, 0) * random_exponential(random));
+        (float)(FURTHER_HALT_SHARE * MAX(stood_s - SHORT_HALT_S, 0) * random_exponential(random));
     return stood_s > LONG_WAIT_S ? halt_s
                                  : larger(halt_s, draw_long_wait_s(leg, share_left, random));
 }
