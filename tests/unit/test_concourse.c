@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "sim/concourse/neighbours.h"
+#include "store/handover.h"
 #include "tests/support/halls.h"
 #include "tests/support/support.h"
 #include "twin/truth.h"
@@ -85,6 +86,19 @@ START_TEST(a_head_count_is_believed_and_density_follows)
 }
 END_TEST
 
+START_TEST(a_surge_that_several_counts_see_is_added_once)
+{
+    g_autoptr(Site) site = test_hall(1800, CAMERA, "");
+    g_autoptr(Twin) twin = hall_twin(site, NULL, mixes[_i].filter);
+    Observation counts[] = {{HALL_START_S, .sensor = 0, .value = 100},
+                            {HALL_START_S, .sensor = SITE_NONE, .zone = 0, .value = 100},
+                            {HALL_START_S, .sensor = SITE_NONE, .zone = SITE_NONE, .value = 110}};
+    twin_step(twin, HALL_START_S, counts, G_N_ELEMENTS(counts));
+    ck_assert_near(hall_people(twin, "left"), 100, 8);
+    ck_assert_near(hall_people(twin, "site"), 110, 8);
+}
+END_TEST
+
 START_TEST(a_late_count_corrects_the_present_and_a_very_late_one_is_refused)
 {
     g_autoptr(Site) site = test_hall(1800, DOORS, "");
@@ -123,6 +137,35 @@ START_TEST(a_gap_of_years_ends_in_a_usual_crowd)
     hall_tell(twin, hall_fix(0, "ann", 10, 10));
     twin_step(twin, HALL_START_S + 1000.0 * DAY_S, NULL, 0);
     ck_assert_near(hall_people(twin, "site"), usual, 0.3 * usual);
+}
+END_TEST
+
+/* The camera sees half as many again as there are, and the new site has more counters. */
+START_TEST(the_crowd_and_the_bias_outlive_an_edit_of_the_site)
+{
+    g_autoptr(Site) site = test_hall(1800, CAMERA, "");
+    g_autoptr(Twin) old = hall_twin(site, NULL, NULL);
+    for (int second = 0; second <= 8; second += 4) {
+        double time_s = HALL_START_S + second;
+        Observation counts[] = {{time_s, .sensor = SITE_NONE, .zone = 0, .value = 60},
+                                {time_s, .sensor = SITE_NONE, .zone = 1, .value = 20},
+                                {time_s, .sensor = 0, .value = 90}};
+        twin_step(old, time_s, counts, G_N_ELEMENTS(counts));
+    }
+    g_autoptr(cJSON) handover = handover_create(old, NULL);
+    g_autoptr(Site) edited = test_hall(1800, DOORS ", " CAMERA, "");
+    g_autoptr(Model) model = model_create(edited);
+    twin_remember(old, model);
+    g_autoptr(Twin) new = hall_twin(edited, model, NULL);
+    handover_apply(handover, new);
+
+    ck_assert_near(hall_people(new, "site"), hall_people(old, "site"), 1.5);
+    ck_assert_double_gt(hall_people(new, "left"), 1.5 * hall_people(new, "right"));
+    double bias = hall_row(old, SUBJECT_SENSOR, "camera", "bias").mean;
+    ck_assert_double_gt(bias, 1.15);
+    ck_assert_near(hall_row(new, SUBJECT_SENSOR, "camera", "bias").mean, bias, 0.06);
+    twin_step(new, twin_time_s(new) + 60, NULL, 0);
+    ck_assert_double_gt(hall_people(new, "site"), 50);
 }
 END_TEST
 
@@ -197,7 +240,7 @@ START_TEST(people_find_their_way_round_a_thin_wall_and_never_through_it)
         crossings++;
         ck_assert_double_lt(fmin(before->fix.y, fix->fix.y), 5.1);
     }
-    ck_assert_int_gt(crossings, 60);
+    ck_assert_int_gt(crossings, MAX(20, g_hash_table_size(last) / 3));
     ck_assert_double_lt(hall_people(truth_twin(truth), "site"), 30);
 }
 END_TEST
@@ -211,20 +254,29 @@ static bool is_listed(Nearby nearby, size_t lane, const Slot *slot)
     return false;
 }
 
-static int check_neighbours(const Bundle *bundle, Neighbours *neighbours, const Slot *slot,
+static Steps draw_steps(Random *random)
+{
+    Steps steps;
+    for (size_t lane = 0; lane < LANES; lane++) {
+        double angle = 2 * M_PI * random_uniform(random);
+        steps.heading_x[lane] = (float)cos(angle);
+        steps.heading_y[lane] = (float)sin(angle);
+        steps.length_m[lane] = (float)(5 * random_uniform(random));
+    }
+    return steps;
+}
+
+static int check_neighbours(const Bundle *bundle, Neighbours *neighbours, Slot *slot,
                             Random *random)
 {
-    Lanes east_m, north_m;
-    for (size_t lane = 0; lane < LANES; lane++) {
-        east_m[lane] = 1.5F * random_bell(random);
-        north_m[lane] = 1.5F * random_bell(random);
-    }
-    Nearby nearby = neighbours_of(neighbours, bundle, slot, east_m, north_m);
+    Squad squad = {.count = 1, .slots = {slot}, .steps = {draw_steps(random)}};
+    neighbours_screen(neighbours, bundle, &squad);
+    Nearby nearby = neighbours_of(neighbours, bundle, &squad, 0);
     int close = 0;
     for (size_t lane = 0; lane < bundle->members; lane++) {
-        double share = random_uniform(random);
-        Point at = {slot->at.x_m[lane] + share * east_m[lane],
-                    slot->at.y_m[lane] + share * north_m[lane]};
+        double along_m = random_uniform(random) * squad.steps->length_m[lane];
+        Point at = {slot->at.x_m[lane] + along_m * squad.steps->heading_x[lane],
+                    slot->at.y_m[lane] + along_m * squad.steps->heading_y[lane]};
         ARRAY_EACH (other, &bundle->slots)
             if (point_distance_m(at, (Point){other->at.x_m[lane], other->at.y_m[lane]}) <=
                 bundle->plan->rules.separation_m) {
@@ -297,8 +349,10 @@ TEST_SUITE(concourse, tests)
 {
     tcase_add_loop_test(tests, any_mix_of_sensors_beats_the_model_alone, 0, G_N_ELEMENTS(mixes));
     tcase_add_loop_test(tests, a_head_count_is_believed_and_density_follows, 0, 2);
+    tcase_add_loop_test(tests, a_surge_that_several_counts_see_is_added_once, 0, 3);
     tcase_add_test(tests, a_late_count_corrects_the_present_and_a_very_late_one_is_refused);
     tcase_add_test(tests, no_count_makes_more_people_than_the_limit);
+    tcase_add_test(tests, the_crowd_and_the_bias_outlive_an_edit_of_the_site);
     tcase_add_test(tests, a_gap_of_years_ends_in_a_usual_crowd);
     tcase_add_loop_test(tests, a_fork_on_threads_and_a_snapshot_go_on_exactly_as_the_twin_does, 0,
                         3);

@@ -194,6 +194,8 @@ const SimKind concourse_sim = {
     .sense = concourse_sense,
     .sketch = concourse_sketch,
     .fit = plan_fit,
+    .remember = concourse_remember,
+    .populate = concourse_populate,
 };
 
 void concourse_enrol(Sim *sim, const char *id, Itinerary itinerary)

@@ -124,6 +124,10 @@ float census_gain(const Concourse *concourse, uint32_t sensor, size_t member);
 /* Adds and removes anonymous people until they match `wanted`, which is laid out as a census. */
 void census_enforce(Concourse *concourse, const float *wanted);
 
+/* handover.c */
+void concourse_remember(const Sim *sim, Model *model);
+void concourse_populate(Sim *sim, const double *people, double total_spread);
+
 /* report.c */
 void concourse_report(const Sim *sim, Detail detail, Estimate *estimate);
 void concourse_sense(const Sim *sim, Random *random, Observations *observations);

@@ -53,6 +53,22 @@ static void report_zones(const Report *report)
     }
 }
 
+/* Everyone counts at the place that is nearest, so the places add up to the site. */
+static void report_places(const Report *report)
+{
+    const Site *site = report->concourse->sim.site;
+    const Floor *floor = &report->concourse->plan->floor;
+    size_t members = report->concourse->sim.members;
+    g_autofree float *people = g_new0(float, site->places.count *members);
+    for (size_t region = 0; region < floor->regions.count; region++)
+        for (size_t member = 0; member < members; member++)
+            people[floor->regions.items[region].nearest_place * members + member] +=
+                report->census[region * members + member];
+    for (uint32_t place = 0; place < site->places.count; place++)
+        estimate_add(report->estimate, SUBJECT_PLACE, place, site->places.items[place].id, "people",
+                     people + place * members, members);
+}
+
 /* What the sensor would report now, noise included. */
 static void draw_readings(const Report *report, uint32_t s, Random *random)
 {
@@ -174,6 +190,8 @@ void concourse_report(const Sim *sim, Detail detail, Estimate *estimate)
     Report report = {(const Concourse *)sim, census, values, estimate};
     report_zones(&report);
     report_sensors(&report, detail);
+    if (detail & DETAIL_INNER)
+        report_places(&report);
     if (detail & DETAIL_TRACKS)
         report_tracks(&report, detail);
     if (detail & DETAIL_TRACKS && sim->members == 1)

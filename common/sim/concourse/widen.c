@@ -30,17 +30,6 @@ static double weight_of(const Widening *widening, uint32_t region)
            few_per_m2 * floor_region_m2(floor, &floor->regions.items[region]);
 }
 
-static void spread_people(const Widening *widening, uint32_t area, double people)
-{
-    const Indices *regions = floor_regions_of(&widening->concourse->plan->floor, area);
-    double sum = 1e-9;
-    ARRAY_EACH (region, regions)
-        sum += weight_of(widening, *region);
-    ARRAY_EACH (region, regions)
-        spread(widening, widening->concourse->shown.first_region_block + *region,
-               people * weight_of(widening, *region) / sum);
-}
-
 /* How many more people are on the floor now, for each that was counted. */
 static double people_per_count(const Concourse *concourse, const Counted *counted)
 {
@@ -53,13 +42,38 @@ static double people_per_count(const Concourse *concourse, const Counted *counte
     return sensor->to == SITE_OUTSIDE ? 0 : exp(-since_s / concourse->plan->usage.stay_s);
 }
 
+/* Other counts of the same ground must see these people too, or each would add its own. */
+static void show_to_others(const Widening *widening, const Counted *counted, uint32_t region,
+                           double people)
+{
+    const Concourse *concourse = widening->concourse;
+    ARRAY_EACH (other, &concourse->shown.counts)
+        if (other != counted && (other->kind == COUNT_BY_STAFF || other->kind == COUNT_OF_LEVEL) &&
+            (other->area == SITE_NONE ||
+             region_is_in(&concourse->plan->floor.regions.items[region], other->area)))
+            spread(widening, other->block, people / people_per_count(concourse, other));
+}
+
+static void spread_people(const Widening *widening, const Counted *counted, double people)
+{
+    const Indices *regions = floor_regions_of(&widening->concourse->plan->floor, counted->area);
+    double sum = 1e-9;
+    ARRAY_EACH (region, regions)
+        sum += weight_of(widening, *region);
+    ARRAY_EACH (region, regions) {
+        double here = people * weight_of(widening, *region) / sum;
+        spread(widening, widening->concourse->shown.first_region_block + *region, here);
+        show_to_others(widening, counted, *region, here);
+    }
+}
+
 static void widen_for(const Widening *widening, const Counted *counted)
 {
     const Concourse *concourse = widening->concourse;
     double expected = block_moments(widening->blocks, counted->block).mean;
     double surprise = counted->value - expected;
     spread(widening, counted->block, surprise);
-    spread_people(widening, counted->area, surprise * people_per_count(concourse, counted));
+    spread_people(widening, counted, surprise * people_per_count(concourse, counted));
 
     bool at_gate = counted->gate != SITE_NONE;
     spread(widening,
