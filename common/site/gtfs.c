@@ -186,6 +186,7 @@ static bool read_stop(void *context, const GtfsRow *row, Error *error)
         return true;
     ARRAY_PUSH(&reader->gtfs->stops, (GtfsStop){.name = keep(reader, gtfs_field(row, NAME))});
     GtfsStop *stop = &ARRAY_LAST(&reader->gtfs->stops);
+    stop->station = g_strv_contains(JSON_KEYS("1", "2"), gtfs_field(row, TYPE));
     return add_id(reader, reader->gtfs->stop_ids, row, &stop->id, error) &&
            read_point(reader, row, LAT, &stop->at, error);
 }
@@ -293,11 +294,12 @@ static bool read_call_times(const GtfsRow *row, int arrival, int departure, Stop
 
 static bool read_stop_time(void *context, const GtfsRow *row, Error *error)
 {
-    enum { TRIP, STOP, SEQUENCE, ARRIVAL, DEPARTURE };
+    enum { TRIP, STOP, SEQUENCE, ARRIVAL, DEPARTURE, WINDOW };
     Reader *reader = context;
     uint32_t trip = 0;
     StopTime call = {0};
-    if (!*gtfs_field(row, STOP)) /* service on demand, within an area */
+    /* Service on demand is within an area, or within a window of time. */
+    if (!*gtfs_field(row, STOP) || *gtfs_field(row, WINDOW))
         return true;
     if (!read_reference(reader->gtfs->trip_ids, row, TRIP, &trip, error) ||
         !read_reference(reader->gtfs->stop_ids, row, STOP, &call.stop, error) ||
@@ -312,15 +314,17 @@ static bool read_stop_time(void *context, const GtfsRow *row, Error *error)
 
 static bool read_frequency(void *context, const GtfsRow *row, Error *error)
 {
-    enum { TRIP, START, END, HEADWAY };
+    enum { TRIP, START, END, HEADWAY, EXACT };
     Reader *reader = context;
-    uint32_t trip = 0, headway_s = 0;
+    uint32_t trip = 0, headway_s = 0, exact = 0;
     Frequency frequency = {0};
     if (!read_reference(reader->gtfs->trip_ids, row, TRIP, &trip, error) ||
         !read_clock(row, START, &frequency.start_s, error) ||
         !read_clock(row, END, &frequency.end_s, error) ||
-        !read_whole(row, HEADWAY, 1, DAY_S, &headway_s, error))
+        !read_whole(row, HEADWAY, 1, DAY_S, &headway_s, error) ||
+        (*gtfs_field(row, EXACT) && !read_whole(row, EXACT, 0, 1, &exact, error)))
         return false;
+    reader->gtfs->trips.items[trip].by_headway |= !exact;
     frequency.headway_s = (int32_t)headway_s;
     ARRAY_PUSH(&reader->trips.items[trip].frequencies, frequency);
     return true;
@@ -358,12 +362,13 @@ static const GtfsFile files[] = {
      read_trip},
     {"stop_times.txt",
      false,
-     {"trip_id", "stop_id", "stop_sequence", "arrival_time", "departure_time"},
+     {"trip_id", "stop_id", "stop_sequence", "arrival_time", "departure_time",
+      "start_pickup_drop_off_window"},
      3,
      read_stop_time},
     {"frequencies.txt",
      true,
-     {"trip_id", "start_time", "end_time", "headway_secs"},
+     {"trip_id", "start_time", "end_time", "headway_secs", "exact_times"},
      4,
      read_frequency},
 };

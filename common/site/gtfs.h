@@ -14,6 +14,7 @@ enum { GTFS_MAX_RUNS = 5000000, GTFS_MAX_TRIP_STOPS = 2000, GTFS_MAX_HOURS = 168
 typedef struct {
     const char *id, *name;
     Point at;
+    bool station; /* or an entrance: vehicles call at platforms instead */
 } GtfsStop;
 
 typedef struct {
@@ -40,7 +41,8 @@ typedef struct {
     const char *id, *headsign;
     uint32_t pattern, service;
     const GtfsCall *calls; /* one for each stop of the pattern */
-    bool by_frequency;
+    bool by_frequency;     /* it is in frequencies.txt... */
+    bool by_headway;       /* ...without exact_times, so its runs are only a guide */
     uint32_t first_run, run_count;
 } GtfsTrip;
 

@@ -62,6 +62,20 @@ static const struct {
     {"frequencies.txt", FREQUENCIES "t0,8:00,9:00,60\nt0,8:30,9:30,60\n", "overlap"},
 };
 
+START_TEST(service_on_demand_is_left_out)
+{
+    buses_write_feed();
+    test_file(
+        "stop_times.txt",
+        "trip_id,arrival_time,stop_id,location_id,stop_sequence,start_pickup_drop_off_window\n"
+        "t0,8:00:00,s0,,1,\nt0,,,village,2,8:00:00\nt0,8:20:00,s1,,3,\n"
+        "t1,,s0,,1,9:00:00\nt1,,s1,,2,9:00:00\n");
+    g_autoptr(Gtfs) gtfs = load("");
+    ck_assert_uint_eq(trip_of(gtfs, "t0")->calls[1].sequence, 3);
+    ck_assert_uint_eq(trip_of(gtfs, "t1")->run_count, 0);
+}
+END_TEST
+
 START_TEST(a_bad_feed_is_refused_with_the_file_and_the_cause)
 {
     buses_write_feed();
@@ -246,6 +260,7 @@ END_TEST
 
 TEST_SUITE(gtfs, tests)
 {
+    tcase_add_test(tests, service_on_demand_is_left_out);
     tcase_add_loop_test(tests, a_bad_feed_is_refused_with_the_file_and_the_cause, 0,
                         G_N_ELEMENTS(refusals));
     tcase_add_test(tests, rows_may_come_in_any_order_and_stops_may_lack_times);

@@ -18,6 +18,9 @@ static const uint8_t message[] = HEADER
     "\x12\x29\x22\x27\x0a\x19\x2a\x01r\x30\x01\x1a\x08"
     "20260615\x12\x08"
     "08:05:00" POSITION
+    /* Trip x, which runs by headway, and trip y, which was added. */
+    "\x12\x15\x22\x13\x0a\x05\x0a\x01x\x20\x02" POSITION
+    "\x12\x15\x22\x13\x0a\x05\x0a\x01y\x20\x01" POSITION
     /* With no trip, with no position, and deleted. */
     "\x12\x0e\x22\x0c" POSITION "\x12\x07\x22\x05\x0a\x03\x0a\x01v"
     "\x12\x15\x10\x01\x22\x11\x0a\x03\x0a\x01w" POSITION;
@@ -36,7 +39,7 @@ START_TEST(each_vehicle_on_a_trip_is_read)
     ck_assert_ok(realtime_read_positions(message, sizeof message - 1, describe, seen, &error),
                  &error);
     ck_assert_str_eq(seen->str, "t 61.5 23.75 90 40;u@25:10:00 61.5 23.75 100 nan;"
-                                "r/2/2026-06-15/08:05:00 61.5 23.75 100 nan;");
+                                "r/2/2026-06-15/08:05:00 61.5 23.75 100 nan;x 61.5 23.75 100 nan;");
 }
 END_TEST
 

@@ -323,6 +323,7 @@ static const struct {
     {"'transit': {'seats': 3},", "", "transit: unknown key \"seats\""},
     {"'transit': {'capacity': 0},", "", "transit: \"capacity\""},
     {"'places': [{'id': 'x'}],", "", "the place \"x\" is not a stop_id"},
+    {"'places': [{'id': 'hub'}],", "", "\"hub\" is a station or an entrance; list its platforms"},
     {"'zones': [{'id': 'z', 'polygon': [[0, 0], [0, 1], [1, 1]]}],", "", "must list its stops"},
     {"", ", {'id': 'c', 'kind': 'occupancy', 'zone': 'site'}", "the sensor \"c\" must"},
 };
@@ -330,6 +331,9 @@ static const struct {
 START_TEST(a_site_that_does_not_fit_its_feed_is_refused)
 {
     buses_write_feed();
+    test_file("stops.txt",
+              "stop_id,stop_lat,stop_lon,location_type\ns0,1,1,\ns1,1,2,0\nhub,1,1,1\n");
+    test_file("stop_times.txt", STOP_TIMES_HEADER "t0,8:00,,s0,1\nt0,9:00,,s1,2\n");
     g_autoptr(Site) site = buses_site(refusals[_i].keys, refusals[_i].sensors);
     Error error;
     ck_assert_ptr_null(twin_create(site, NULL, (TwinOptions){0}, &error));

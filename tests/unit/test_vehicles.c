@@ -81,7 +81,8 @@ static const char *state_of(const char *track)
     return "absent";
 }
 
-/* Each trip as "id date start:", then each stop as its id, after - if skipped or ? if unsure. */
+/* Each trip as "id date start:", then each stop as its id, after - (skipped), ? (unsure) or ~ (by
+ * headway). */
 static const char *trip_updates(void)
 {
     g_auto(TransitNews) news = transit_news(twin_sim(twin));
@@ -96,10 +97,16 @@ static const char *trip_updates(void)
         int64_t before_s = 0;
         for (size_t k = 0; k < update->n_stop_time_update; k++) {
             const Realtime__StopTimeUpdate *stop = update->stop_time_update[k];
-            g_string_append_printf(text, "%c%s", " -?"[stop->schedule_relationship],
+            g_string_append_printf(text, "%c%s", " -?~"[stop->schedule_relationship],
                                    stop -> stop_id);
-            ck_assert(!stop->arrival || stop->arrival->time > before_s);
-            before_s = stop->arrival ? stop->arrival->time : before_s;
+            ck_assert((stop->schedule_relationship == 3) ==
+                      (update->trip->schedule_relationship == 2));
+            if (!stop->arrival)
+                continue;
+            ck_assert_int_gt(stop->arrival->time, before_s);
+            before_s = stop->departure->time;
+            ck_assert_int_ge(before_s, stop->arrival->time);
+            ck_assert(stop->arrival->has_delay == (stop->schedule_relationship == 0));
         }
     }
     realtime__feed_message__free_unpacked(feed, NULL);
@@ -173,6 +180,26 @@ START_TEST(vehicles_on_one_frequency_are_told_apart)
     }
     ck_assert_near(median_of(SUBJECT_TRACK, tracks[_i == 1 ? 0 : _i][0], "distance_m"), 3000, 20);
     ck_assert_near(median_of(SUBJECT_TRACK, "t0@08:05:00", "distance_m"), 1500, 20);
+}
+END_TEST
+
+START_TEST(only_a_trip_without_exact_times_is_published_as_unscheduled)
+{
+    g_autofree char *rows = g_strdup_printf(
+        "trip_id,start_time,end_time,headway_secs,exact_times\nt0,7:00,9:00,300,%d\n", _i);
+    test_file("frequencies.txt", rows);
+    drive("t0@08:00:00", 0, 0, 3700, 0);
+    ck_assert_str_eq(trip_updates(),
+                     _i ? "t0 20260615 08:00:00: s7 s8 s9" : "t0 20260615 08:00:00:~s7~s8~s9");
+}
+END_TEST
+
+START_TEST(stops_that_were_passed_early_are_published_until_their_time)
+{
+    for (int at_s = 0; at_s <= 320; at_s += 20)
+        see("t0", at_s, 2 * SPEED_M_PER_S * at_s, 0);
+    ck_assert_near(arrival_s("t0", 6), -20, 1);
+    ck_assert_str_eq(trip_updates(), "t0 20260615 08:00:00: s4 s5 s6 s7 s8 s9");
 }
 END_TEST
 
@@ -386,6 +413,8 @@ TEST_SUITE(vehicles, tests)
     tcase_add_test(tests, an_unknown_trip_is_counted_as_unused);
     tcase_add_test(tests, a_trip_may_be_named_by_its_start_or_by_its_route);
     tcase_add_loop_test(tests, vehicles_on_one_frequency_are_told_apart, 0, 3);
+    tcase_add_loop_test(tests, only_a_trip_without_exact_times_is_published_as_unscheduled, 0, 2);
+    tcase_add_test(tests, stops_that_were_passed_early_are_published_until_their_time);
     tcase_add_test(tests, a_backlog_never_takes_a_vehicle_back);
     tcase_add_test(tests, a_late_fix_counts_from_its_own_time);
     tcase_add_loop_test(tests, one_wild_fix_changes_nothing, 0, 4);

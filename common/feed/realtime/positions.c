@@ -10,9 +10,13 @@ static bool is_given(const char *text)
     return text && *text;
 }
 
-/* NULL if the descriptor does not single out a trip. */
+/* NULL if the descriptor does not single out a trip of the timetable. */
 static char *track_of(const Realtime__TripDescriptor *trip)
 {
+    /* An added or a cancelled trip may bear the id of one in the timetable. */
+    if (trip->schedule_relationship != REALTIME__TRIP_DESCRIPTOR__RELATIONSHIP__SCHEDULED &&
+        trip->schedule_relationship != REALTIME__TRIP_DESCRIPTOR__RELATIONSHIP__UNSCHEDULED)
+        return NULL;
     if (is_given(trip->trip_id))
         return g_strjoin("@", trip->trip_id, is_given(trip->start_time) ? trip->start_time : NULL,
                          NULL);

@@ -17,6 +17,6 @@ typedef struct {
 /* `position` lasts for the call. False stops the reading, and must come with an error. */
 typedef bool VehicleVisitor(const VehiclePosition *position, void *context, Error *error);
 
-/* Visits each vehicle that has a position and names a trip. */
+/* Visits each vehicle that has a position and names a trip of the timetable. */
 bool realtime_read_positions(const void *bytes, size_t size, VehicleVisitor *visit, void *context,
                              Error *error);

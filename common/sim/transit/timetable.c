@@ -125,7 +125,6 @@ static void index_timetable(Timetable *timetable)
     const Gtfs *gtfs = timetable->gtfs;
     timetable->course_count = 2 * gtfs->routes.count;
     timetable->stop_links = g_new0(Indices, gtfs->stops.count);
-
     timetable->pattern_links = g_new0(Indices, gtfs->patterns.count);
     timetable->trip_scales = g_new0(float, gtfs->trips.count);
     for (size_t i = 0; i < gtfs->patterns.count; i++)
@@ -154,12 +153,21 @@ static void add_links_of_zone(const Timetable *timetable, const Site *site, cons
         add_links_of_stop(timetable, gtfs_find_stop(gtfs, site->places.items[*place].id), links);
 }
 
+static bool check_place(const Gtfs *gtfs, const Place *place, Error *error)
+{
+    uint32_t stop = gtfs_find_stop(gtfs, place->id);
+    if (stop == SITE_NONE)
+        return error_set(error, "the place \"%s\" is not a stop_id of the GTFS feed", place->id);
+    return !gtfs->stops.items[stop].station ||
+           error_set(error, "the place \"%s\" is a station or an entrance; list its platforms",
+                     place->id);
+}
+
 static bool check_site(const Gtfs *gtfs, const Site *site, Error *error)
 {
     ARRAY_EACH (place, &site->places)
-        if (gtfs_find_stop(gtfs, place->id) == SITE_NONE)
-            return error_set(error, "the place \"%s\" is not a stop_id of the GTFS feed",
-                             place->id);
+        if (!check_place(gtfs, place, error))
+            return false;
     ARRAY_EACH (zone, &site->zones)
         if (!zone->places.count)
             return error_set(error, "the zone \"%s\" must list its stops in \"places\"", zone->id);
