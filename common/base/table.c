@@ -322,6 +322,12 @@ const char *table_text(const Table *table, int column)
     return table->row.items + table->field_offsets.items[column];
 }
 
+bool table_is_total_row(const Table *table)
+{
+    const char *label = table_text(table, 0);
+    return g_ascii_strcasecmp(label, "total") == 0 || g_ascii_strcasecmp(label, "grand total") == 0;
+}
+
 const char *table_name(const Table *table)
 {
     return table->name;

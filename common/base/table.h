@@ -64,6 +64,9 @@ bool table_next(Table *table);
 /* After table_next returned false: whether that was the end of a well-formed file. */
 bool table_finish(const Table *table, Error *error);
 
+/* Whether the row is a spreadsheet's sum of those above it. */
+bool table_is_total_row(const Table *table);
+
 /* A field of the current row, trimmed; "" for column -1. It lasts until the next row. */
 const char *table_text(const Table *table, int column);
 bool table_number(const Table *table, int column, double *value, Error *error);

@@ -7,6 +7,9 @@
 #include "feed/observation.h"
 #include "feed/visits.h"
 
+/* What some publishers write for a count that is missing. */
+#define FILES_GAP_COUNT (-1)
+
 typedef enum { TIME_MARKS_UNKNOWN, TIME_MARKS_START, TIME_MARKS_END } TimeMarks;
 
 /* A zeroed one reads a file by what it shows. */

@@ -51,7 +51,8 @@ static const char *const truths[] = {
     "2026-06-15T14:00:00Z,shed,occupancy,3\n2026-06-15T16:00:00Z,hall,occupancy,5\n"
     "2026-06-15T16:00:00Z,shed,occupancy,0\n2026-06-15T17:00:00Z,shed,occupancy,0\n",
     "Head counts\n\nZone;Time;Value\nshed;2026-06-16 01:00:00;0\nHall;2026-06-15 23:00:00;4\n"
-    "shed;2026-06-15 23:00:00;3\nhall;2026-06-16 01:00:00;5\nshed;2026-06-16 02:00:00;0\n",
+    "shed;2026-06-15 23:00:00;3\nhall;2026-06-16 01:00:00;5\nshed;2026-06-16 02:00:00;0\n"
+    "hall;2026-06-16 02:00:00;n/a\nhall;2026-06-16 03:00:00;-1\nTotal;;12\n",
 };
 
 START_TEST(a_replay_gets_the_scores_that_the_definitions_give)

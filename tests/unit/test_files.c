@@ -129,9 +129,9 @@ START_TEST(the_order_of_rows_at_one_time_does_not_matter)
 START_TEST(fixes_need_no_sensor_column_and_lost_ones_are_told)
 {
     assert_reads("time,track,latitude,longitude\n2026-06-13T08:00Z,p,52,13\n"
-                 "2026-06-13T08:01Z,p,0,0\n2026-06-13T08:02Z,p,,\n",
+                 "2026-06-13T08:01Z,p,0,0\n2026-06-13T08:02Z,p,,\n2026-06-13T08:03Z,p,n/a,13\n",
                  "2026-06-13T08:00:00Z,gps,,p,52,13\n", 0);
-    ck_assert_contains(notes, "with no position: 2, from line 3");
+    ck_assert_contains(notes, "with no position: 3, from line 3");
 }
 
 static const char *const bad_files[][2] = {

@@ -6,7 +6,9 @@
 #include "tools/throng/studies/study.h"
 #include "twin/sensor_sets.h"
 
-enum { USUAL_RUNS = 5, MAX_RUNS = 10000, MAX_THREADS = 1024 };
+/* Sensors differ by far less than the settings that are usually compared. */
+enum { USUAL_RUNS = 5, USUAL_RANKING_RUNS = 20 };
+enum { MAX_RUNS = 10000, MAX_THREADS = 1024 };
 enum { USUAL_STEPS = 480, USUAL_STEPS_PER_SCORE = 5, MAX_SCORED_TIMES = 100000 };
 #define USUAL_START_S (8.0 * HOUR_S) /* where the site never closes */
 #define USUAL_MEMBERS 256.0          /* for a model that would size its ensemble by the site */
@@ -125,6 +127,10 @@ static bool rank(const Experiment *experiment, const char *candidates_path, Erro
 {
     g_autoptr(cJSON) candidates = candidates_path ? json_load(candidates_path, error)
                                                   : sensor_set_candidates(experiment->site);
+    if (!candidates_path && !candidates->child) {
+        command_note("every gate and zone has a sensor; --candidates takes others to rank");
+        return true;
+    }
     return candidates && experiment_rank(experiment, candidates, error);
 }
 
@@ -140,7 +146,9 @@ static Status run_on_site(const char *path, const Flags *flags, Pool *pool, Erro
                                      .model = model,
                                      .pool = pool,
                                      .seed = (uint64_t)flags->seed,
-                                     .runs = flags->runs ? (size_t)flags->runs : USUAL_RUNS};
+                                     .runs = flags->runs   ? (size_t)flags->runs
+                                             : flags->rank ? USUAL_RANKING_RUNS
+                                                           : USUAL_RUNS};
     if (!read_lists(&experiment, flags, kind, error) ||
         !read_span(site, flags, &experiment.span, error))
         return STATUS_WRONG_CALL;
@@ -192,7 +200,8 @@ static Status run(const Command *command, char **words, Error *error)
         OPTION("every", STRING, &flags.every, "D", "Between scored times (default: 5 steps)"),
         OPTION("study", STRING, &flags.study, "NAME", "Repeat a published experiment"),
         OPTION("studies", NONE, &flags.list_studies, NULL, "List the studies"),
-        OPTION("runs", INT, &flags.runs, "N", "Repetitions (default 5, or a study's own)"),
+        OPTION("runs", INT, &flags.runs, "N",
+               "Repetitions (default 5; 20 to rank; or a study's own)"),
         OPTION("seed", INT64, &flags.seed, "N", "The seed of the random numbers (default 0)"),
         OPTION("threads", INT, &flags.threads, "N", "Threads (default: one per processor)"),
         {0},

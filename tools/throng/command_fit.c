@@ -1,3 +1,4 @@
+#include "learn/choice/network.h"
 #include "tools/throng/command.h"
 #include "tools/throng/file_flags.h"
 
@@ -84,6 +85,9 @@ static Status run(const Command *command, char **words, Error *error)
         error_format(error, "it needs --output, and one of --counts, --visits and --tracks");
         return STATUS_WRONG_CALL;
     }
+    ChoiceKind kind;
+    if (flags.choice && !choice_kind_parse(flags.choice, &kind, error))
+        return STATUS_WRONG_CALL;
     return fit(paths[0], &flags, &file_flags.options, error) ? STATUS_OK : STATUS_FAILED;
 }
 

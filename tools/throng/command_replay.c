@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "base/stats.h"
 #include "tools/throng/command.h"
 #include "tools/throng/estimate_table.h"
 #include "tools/throng/file_flags.h"
@@ -41,18 +42,13 @@ static bool print_estimates(const Twin *twin, void *context)
     return !ferror(stdout);
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-    return COMPARE(*(const double *)a, *(const double *)b);
-}
-
 static bool read_schedule(const char *every, const char *horizons, double *every_s,
                           Doubles *horizons_s, Error *error)
 {
     if (!command_duration("--every", every, every_s, error) ||
         !command_durations("--horizons", horizons ? horizons : "0", horizons_s, error))
         return false;
-    ARRAY_SORT(horizons_s, compare_doubles);
+    ARRAY_SORT(horizons_s, stats_compare_doubles);
     if (*every_s < LEAST_EVERY_S)
         return error_set(error, "--every must be at least %g s", LEAST_EVERY_S);
     return (horizons_s->count && ARRAY_LAST(horizons_s) <= MAX_HORIZON_S) ||

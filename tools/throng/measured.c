@@ -3,7 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/table.h"
+#include "base/number.h"
+#include "feed/files/reader.h"
 
 static int64_t milliseconds(double time_s)
 {
@@ -51,28 +52,53 @@ static const char *zone_called(const Site *site, const char *text)
     return g_ascii_strcasecmp(text, "site") == 0 ? "site" : text;
 }
 
-static bool read_rows(Measured *measured, Table *table, const char *subject_name, const Site *site,
-                      GTimeZone *zone, Error *error)
+typedef struct {
+    int time, horizon, subject, quantity, value;
+    GTimeZone *zone;
+} Columns;
+
+/* A gap, and a row of totals, leave the value NAN. */
+static bool read_row(Table *table, Columns columns, const Site *site, Measurement *row,
+                     Error *error)
 {
-    int time = table_column(table, "time"), horizon = table_column(table, "horizon_s");
-    int subject = table_column(table, subject_name), quantity = table_column(table, "quantity");
-    int value = table_column(table, "value");
+    *row = (Measurement){.horizon_s = NAN,
+                         .subject = table_text(table, columns.subject),
+                         .quantity = columns.quantity < 0 ? "occupancy"
+                                                          : table_text(table, columns.quantity),
+                         .value = NAN};
+    if (!table_time(table, columns.time, columns.zone, &row->time_s, error))
+        return table_is_total_row(table);
+    if ((!number_is_missing(table_text(table, columns.value)) &&
+         !table_number(table, columns.value, &row->value, error)) ||
+        (columns.horizon >= 0 && !table_number(table, columns.horizon, &row->horizon_s, error)))
+        return false;
+    row->time_s += columns.horizon >= 0 ? row->horizon_s : 0;
+    if (g_ascii_strcasecmp(row->quantity, "occupancy") == 0) {
+        row->quantity = "occupancy";
+        row->subject = zone_called(site, row->subject);
+        row->value = row->value == FILES_GAP_COUNT ? NAN : row->value;
+    }
+    return true;
+}
+
+static bool read_rows(Measured *measured, Table *table, const char *subject_name, const Site *site,
+                      const FileOptions *options, Error *error)
+{
+    Columns columns = {
+        table_column(table, "time"),       table_column(table, "horizon_s"),
+        table_column(table, subject_name), table_column(table, "quantity"),
+        table_column(table, "value"),      options->zone ? options->zone : site->calendar.zone};
+    Mentions left_out = {0};
     while (table_next(table)) {
-        Measurement row = {.horizon_s = NAN,
-                           .subject = table_text(table, subject),
-                           .quantity = quantity < 0 ? "occupancy" : table_text(table, quantity)};
-        if (!table_time(table, time, zone, &row.time_s, error) ||
-            !table_number(table, value, &row.value, error) ||
-            (horizon >= 0 && !table_number(table, horizon, &row.horizon_s, error)))
+        Measurement row;
+        if (!read_row(table, columns, site, &row, error))
             return false;
-        if (g_ascii_strcasecmp(row.quantity, "occupancy") == 0) {
-            row.quantity = "occupancy";
-            row.subject = zone_called(site, row.subject);
-        }
-        row.time_s += horizon >= 0 ? row.horizon_s : 0;
-        if (!add(measured, row, error))
+        if (isnan(row.value))
+            mention(&left_out, table);
+        else if (!add(measured, row, error))
             return table_locate(table, error);
     }
+    file_reader_tell(options, table, left_out, "rows left out, of gaps and totals");
     return table_finish(table, error);
 }
 
@@ -108,8 +134,7 @@ bool measured_read(Measured *measured, const char *path, const Site *site,
     for (const char *const *subject = TABLE_COLUMNS("subject", "zone"); *subject; subject++)
         if (table_find_header(table, TABLE_COLUMNS("time", *subject, "value"), error) &&
             table_column(table, "sensor") < 0)
-            return read_rows(measured, table, *subject, site,
-                             options->zone ? options->zone : site->calendar.zone, error);
+            return read_rows(measured, table, *subject, site, options, error);
     return read_counts(measured, path, site, options, error);
 }
 

@@ -7,8 +7,6 @@
 #include "feed/files/observation_file.h"
 #include "feed/reading.h"
 
-#define GAP_VALUE (-1)
-
 static bool read_time(ObservationFile *file, Error *error)
 {
     RowTime *time = &file->time;
@@ -53,7 +51,7 @@ static bool read_people(const ObservationFile *file, int column, double *people,
     if (!number_is_missing(table_text(file->table, column)) &&
         !table_number(file->table, column, people, error))
         return false;
-    if (*people == GAP_VALUE)
+    if (*people == FILES_GAP_COUNT)
         *people = NAN;
     return isnan(*people) || (*people >= 0 && *people <= READING_MAX_PEOPLE) ||
            table_fail(file->table, error,
@@ -95,7 +93,7 @@ static bool read_place(const ObservationFile *file, Fix *fix, Error *error)
     const Layout *layout = &file->layout;
     double accuracy_m = 0;
     *fix = (Fix){.geographic = layout->geographic};
-    if (number_is_missing(table_text(file->table, layout->x)) &&
+    if (number_is_missing(table_text(file->table, layout->x)) ||
         number_is_missing(table_text(file->table, layout->y))) {
         fix->geographic = true; /* at 0, 0, which is how receivers say the same */
         return true;
@@ -197,18 +195,12 @@ static bool read_wide_row(ObservationFile *file, Error *error)
     return true;
 }
 
-static bool is_total_row(const Table *table)
-{
-    const char *label = table_text(table, 0);
-    return g_ascii_strcasecmp(label, "total") == 0 || g_ascii_strcasecmp(label, "grand total") == 0;
-}
-
 static bool read_row(ObservationFile *file, Error *error)
 {
     if (read_time(file, error))
         return (file->column_sensors.count ? read_wide_row : read_long_row)(file, error);
     mention(&file->totals, file->table);
-    return is_total_row(file->table);
+    return table_is_total_row(file->table);
 }
 
 /* The shortest step between the times of what was read, or 0 if there is only one. */

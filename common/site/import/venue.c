@@ -287,8 +287,11 @@ static Site *make_site(Drawing *drawing, const char *path, const ImportOptions *
         return NULL;
     ARRAY_EACH (trail, &writer.trails)
         add_path(&writer, trail);
-    if (drawing->regions.count == 0)
+    if (drawing->regions.count == 0) {
         zoning_propose(drawing, &writer.trails);
+        drawing_note(drawing,
+                     "proposed zones; give each a \"capacity\", or none will show as busy");
+    }
     add_zones(&writer);
     add_sensors(&writer, options->base);
     return site_from_json(g_steal_pointer(&writer.document), ".", error);
