@@ -6,7 +6,7 @@ typedef struct {
     const Steps *wanted;
     Lanes ahead_x, ahead_y; /* the direction in which others count as ahead */
     Lanes length_m;         /* of the step being tried */
-    Lanes x_m, y_m;             /* where that ends */
+    Lanes x_m, y_m;         /* where that ends */
     LaneFlags trying, blocked, stuck, near_wall;
 } Ladder;
 
@@ -105,7 +105,8 @@ static void sidestep(Bundle *bundle, Slot *slot, const Ladder *ladder, size_t la
 {
     const Floor *floor = &bundle->plan->floor;
     float side = (float)random_below(&bundle->random[lane], 3) - 1;
-    float left_m = side * MIN(ladder->wanted->length_m[lane], (float)bundle->plan->rules.sidestep_m);
+    float left_m =
+        side * MIN(ladder->wanted->length_m[lane], (float)bundle->plan->rules.sidestep_m);
     float x_m = CLAMP(slot->at.x_m[lane] - left_m * ladder->ahead_y[lane], 0, floor->width_m);
     float y_m = CLAMP(slot->at.y_m[lane] + left_m * ladder->ahead_x[lane], 0, floor->height_m);
     bundle->effort.sidesteps[lane]++;

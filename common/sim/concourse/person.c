@@ -124,10 +124,9 @@ uint8_t person_draw_goal(const Plan *plan, const Person *person, Random *random)
         const Course *course = &courses[goal];
         float x = person->vx - course->mean_x, y = person->vy - course->mean_y;
         float scatter = course->scatter + LEAST_SCATTER;
-        float fit = scatter / (scatter + (x * x + y * y) / 6);
-        weights[goal] = person->gait == GAIT_WALKING
-                            ? course->walkers * (fit * fit) * (fit * fit) / scatter
-                            : course->idlers;
+        float width = scatter + (x * x + y * y) * (1.0F / 6);
+        float fit = scatter * scatter * scatter / ((width * width) * (width * width));
+        weights[goal] = person->gait == GAIT_WALKING ? course->walkers * fit : course->idlers;
     }
     return choose_exit(plan, weights, random);
 }
