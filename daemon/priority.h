@@ -7,8 +7,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Niceness, beyond the process's own. */
-typedef enum { PRIORITY_TWIN = 10, PRIORITY_FORECASTS = 15, PRIORITY_WHAT_IFS = 19 } Priority;
+/* Niceness, beyond the process's own. More would let a busy neighbour starve the twin. */
+typedef enum { PRIORITY_TWIN = 5, PRIORITY_FORECASTS = 10, PRIORITY_WHAT_IFS = 19 } Priority;
 
 /* For the calling thread, and those that it goes on to start. */
 static inline void priority_lower(Priority priority)
