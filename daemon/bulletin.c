@@ -1,12 +1,8 @@
 #include "daemon/bulletin.h"
 
-#include "daemon/clock.h"
 #include "sim/transit/publish.h"
 #include "site/geojson.h"
 #include "twin/scenario.h"
-
-enum { SKETCH_AGENTS = 2000, VEHICLES_REST_RATIO = 5 };
-#define VEHICLES_FREE_S 0.05
 
 bool bulletin_has_estimate(const Bulletin *bulletin)
 {
@@ -76,32 +72,6 @@ static GBytes *print_geojson(const Sim *sim)
     return json_to_bytes(collection);
 }
 
-/* A large fleet's arrivals are costly, so in a stream of fixes they are made only now and then. */
-static Vehicles gather_vehicles(const Sim *sim, const Bulletin *previous)
-{
-    double began_s = steady_clock_s();
-    Vehicles last = previous ? previous->vehicles : (Vehicles){0};
-    if (last.cost_s > VEHICLES_FREE_S &&
-        began_s < last.made_s + VEHICLES_REST_RATIO * last.cost_s) {
-        g_bytes_ref(last.json);
-        g_bytes_ref(last.trip_updates);
-        return last;
-    }
-    g_auto(TransitNews) news = transit_news(sim);
-    GBytes *json = json_to_bytes(news.vehicles);
-    return (Vehicles){json, g_steal_pointer(&news.trip_updates), began_s,
-                      steady_clock_s() - began_s};
-}
-
-static void gather_estimated(Bulletin *bulletin, const Sim *sim, const Bulletin *previous)
-{
-    gather_figures(bulletin, previous);
-    if (sim->kind->sketch)
-        sim->kind->sketch(sim, SKETCH_AGENTS, &bulletin->sketch);
-    if (sim_is_transit(sim))
-        bulletin->vehicles = gather_vehicles(sim, previous);
-}
-
 Bulletin *bulletin_create(BulletinSources sources)
 {
     const Setup *setup = sources.setup;
@@ -112,13 +82,14 @@ Bulletin *bulletin_create(BulletinSources sources)
     bulletin->setup = setup_ref(setup);
     bulletin->provisional = sources.provisional;
     bulletin->informed = sources.informed;
-    twin_estimate(sources.twin,
-                  DETAIL_READINGS | DETAIL_INNER |
-                      (setup->tracks_people && setup->shows_tracks ? DETAIL_TRACKS : 0),
+    twin_estimate(sources.twin, setup->tracks_people && setup->shows_tracks ? DETAIL_TRACKS : 0,
                   &bulletin->estimate);
+    bulletin->picture_is_old = previous && !picture_is_due(previous->picture, sources.twin);
+    bulletin->picture =
+        bulletin->picture_is_old ? picture_ref(previous->picture) : picture_take(sources.twin);
     gather_health(bulletin, twin_health(sources.twin), sources.feed);
     if (bulletin_has_estimate(bulletin))
-        gather_estimated(bulletin, sim, previous);
+        gather_figures(bulletin, previous);
     bulletin->changes = scenario_list_applied(sources.twin);
     bulletin->geojson = previous ? g_bytes_ref(previous->geojson) : print_geojson(sim);
     forecasts_add_fresh(&bulletin->forecasts, sources.forecasts, bulletin->estimate.time_s,
@@ -138,13 +109,11 @@ static void bulletin_clear(void *box)
     Bulletin *bulletin = box;
     g_bytes_unref(bulletin->state_json);
     g_bytes_unref(bulletin->geojson);
-    g_bytes_unref(bulletin->vehicles.json);
-    g_bytes_unref(bulletin->vehicles.trip_updates);
     cJSON_Delete(bulletin->changes);
     g_free(bulletin->figures);
     g_free(bulletin->scores_json);
     forecasts_clear(&bulletin->forecasts);
-    ARRAY_CLEAR(&bulletin->sketch);
+    picture_unref(bulletin->picture);
     g_free(bulletin->sensors);
     g_free(bulletin->evidence);
     estimate_clear(&bulletin->estimate);

@@ -6,19 +6,13 @@
 
 #include "daemon/figures.h"
 #include "daemon/forecast.h"
+#include "daemon/picture.h"
 #include "twin/situation.h"
-
-/* Of a transit site; otherwise all NULL. */
-typedef struct {
-    GBytes *json, *trip_updates;
-    double made_s; /* by the steady clock */
-    double cost_s;
-} Vehicles;
 
 typedef struct {
     Setup *setup;
     /*
-     * With every detail; but with tracks only if they are people's and the site shows them. It is
+     * Of the site and its zones, with tracks if they are people's and the site shows them. It is
      * empty, and its time is NAN, until the first reading has set a data clock.
      */
     Estimate estimate;
@@ -28,13 +22,13 @@ typedef struct {
     Figures *figures;      /* the site's, then each zone's; NULL without an estimate */
     Evidence *evidence;    /* by zone, and last for the whole site */
     SensorReport *sensors; /* by sensor */
-    Sketch sketch;
+    Picture *picture;
+    bool picture_is_old; /* it is an earlier bulletin's */
     Forecasts forecasts;
     char *scores_json;  /* see scorecard_print */
     GBytes *state_json; /* the body of GET /v1/state, with a NUL after its end */
     GBytes *geojson;
     cJSON *changes; /* see scenario_list_applied */
-    Vehicles vehicles;
 } Bulletin;
 
 typedef struct {

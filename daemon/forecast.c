@@ -3,9 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-/* A run stays fresh for the longer of these; a far forecast, for a share of its horizon. */
+/* A run stays fresh for the longer of these. */
 enum { FRESH_FOR_S = 5 * MINUTE_S, FRESH_FOR_STEPS = 3 };
-#define FRESH_SHARE 0.1
 
 cJSON *json_add_spread(cJSON *object, const EstimateRow *row)
 {
@@ -102,7 +101,7 @@ void forecasts_add_fresh(Forecasts *fresh, const Forecasts *forecasts, double ti
     if (time_s - newest_s > fresh_s)
         return;
     ARRAY_EACH (held, forecasts)
-        if (time_s - (*held)->made_s <= fresh_s + FRESH_SHARE * (*held)->horizon_s)
+        if (time_s - (*held)->made_s <= fresh_s + FORECAST_FRESH_SHARE * (*held)->horizon_s)
             ARRAY_PUSH(fresh, forecast_ref(*held));
 }
 

@@ -3,6 +3,8 @@
 
 #include "store/setup.h"
 
+#define FORECAST_FRESH_SHARE 0.1 /* of its horizon: the least that a forecast stays fresh for */
+
 typedef struct {
     double made_s; /* the twin's time when it was forked */
     double horizon_s;

@@ -13,7 +13,7 @@ enum {
     STRIDE_S = MINUTE_S, /* between looks at whether the run is still wanted */
 };
 
-/* It rests for this many times as long as a run took, within these bounds. */
+/* Near horizons and far ones each rest for this many times as long as they took, within bounds. */
 #define REST_RATIO 3.0
 #define LEAST_REST_S 0.25
 #define MOST_REST_S 10.0
@@ -30,6 +30,8 @@ static const struct {
 typedef struct {
     Setup *setup;
     Twin *fork;
+    double made_s;
+    bool renews_far; /* otherwise far horizons are made only if they are missing or stale */
     Doubles horizons_s;
     unsigned era;
 } Run;
@@ -43,6 +45,7 @@ struct Forecaster {
     atomic_bool stopping;
     atomic_uint era;      /* rises with each cancellation */
     _Atomic(Run *) run;   /* NULL while it is free */
+    double far_due_s;     /* by the steady clock; whoever has the run has this */
     pthread_mutex_t lock; /* for `finished`, and for changing the era */
     GQueue finished;
 };
@@ -67,19 +70,35 @@ static void hand_in(Forecaster *forecaster, const Run *run, Forecast *forecast)
     pthread_mutex_unlock(&forecaster->lock);
 }
 
-static void forecast_all(Forecaster *forecaster, const Run *run)
+/* Of the horizons above `after_s`, up to `last_s`. Returns how long they should now rest. */
+static double forecast_some(Forecaster *forecaster, const Run *run, double after_s, double last_s)
 {
-    double made_s = twin_time_s(run->fork);
+    double began_s = steady_clock_s();
     ARRAY_EACH (horizon_s, &run->horizons_s) {
+        if (*horizon_s <= after_s || *horizon_s > last_s)
+            continue;
         if (*horizon_s > NEAR_S)
             forecaster->on_done(forecaster->context);
         while (run->era == forecaster->era &&
-               twin_time_s(run->fork) + STRIDE_S < made_s + *horizon_s)
+               twin_time_s(run->fork) + STRIDE_S < run->made_s + *horizon_s)
             twin_step(run->fork, twin_time_s(run->fork) + STRIDE_S, NULL, 0);
         if (run->era != forecaster->era)
-            return;
-        hand_in(forecaster, run, forecast_make(run->fork, made_s, *horizon_s));
+            return 0;
+        hand_in(forecaster, run, forecast_make(run->fork, run->made_s, *horizon_s));
     }
+    return fmin(REST_RATIO * (steady_clock_s() - began_s), MOST_REST_S);
+}
+
+static void carry_out(Forecaster *forecaster, Run *run)
+{
+    double rest_s = forecast_some(forecaster, run, -INFINITY, NEAR_S);
+    double until_s = steady_clock_s() + fmax(rest_s, LEAST_REST_S);
+    double far_rest_s = forecast_some(forecaster, run, NEAR_S, INFINITY);
+    forecaster->far_due_s = fmax(forecaster->far_due_s, steady_clock_s() + far_rest_s);
+    g_clear_pointer(&run->fork, twin_free);
+    forecaster->on_done(forecaster->context);
+    while (run->era == forecaster->era && steady_clock_s() < until_s)
+        signalled_wait(&forecaster->wake, until_s);
 }
 
 static void *work(void *context)
@@ -92,15 +111,7 @@ static void *work(void *context)
             signalled_wait(&forecaster->wake, INFINITY);
             continue;
         }
-        double began_s = steady_clock_s();
-        forecast_all(forecaster, run);
-        g_clear_pointer(&run->fork, twin_free);
-        forecaster->on_done(forecaster->context);
-
-        double rest_s = REST_RATIO * (steady_clock_s() - began_s);
-        double until_s = steady_clock_s() + CLAMP(rest_s, LEAST_REST_S, MOST_REST_S);
-        while (run->era == forecaster->era && steady_clock_s() < until_s)
-            signalled_wait(&forecaster->wake, until_s);
+        carry_out(forecaster, run);
         run_free(atomic_exchange(&forecaster->run, NULL));
         forecaster->on_done(forecaster->context);
     }
@@ -129,8 +140,9 @@ void forecaster_stop(Forecaster *forecaster)
 static void add_if_due(Run *run, double horizon_s, const Forecasts *latest)
 {
     const Forecast *held = forecasts_find(latest, horizon_s);
-    if (!held || horizon_s <= NEAR_S ||
-        fabs(twin_time_s(run->fork) - held->made_s) >= horizon_s / RENEWALS)
+    double age_s = held ? fabs(run->made_s - held->made_s) : INFINITY;
+    if (horizon_s <= NEAR_S ||
+        age_s >= horizon_s * (run->renews_far ? 1.0 / RENEWALS : FORECAST_FRESH_SHARE))
         ARRAY_PUSH(&run->horizons_s, horizon_s);
 }
 
@@ -155,7 +167,8 @@ void forecaster_run(Forecaster *forecaster, const Setup *setup, const Twin *twin
                     const Forecasts *latest)
 {
     Run *run = g_new(Run, 1);
-    *run = (Run){setup_ref(setup), twin_fork_for_forecast(twin, NULL), .era = forecaster->era};
+    *run = (Run){setup_ref(setup), twin_fork_for_forecast(twin, NULL), twin_time_s(twin),
+                 steady_clock_s() >= forecaster->far_due_s, .era = forecaster->era};
     ARRAY_EACH (horizon_s, forecaster->horizons_s)
         add_if_due(run, *horizon_s, latest);
     if (!forecaster->horizons_s->count)

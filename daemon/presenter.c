@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "daemon/clock.h"
 #include "daemon/forecaster.h"
 #include "daemon/scorecard.h"
 
@@ -77,7 +78,9 @@ void presenter_collect(Presenter *presenter)
 
 bool presenter_is_outdated(const Presenter *presenter, double time_s)
 {
-    return presenter->unshown || presenter->bulletin->estimate.time_s < time_s;
+    const Bulletin *shown = presenter->bulletin;
+    return presenter->unshown || shown->estimate.time_s < time_s ||
+           (shown->picture_is_old && steady_clock_s() >= shown->picture->renew_at_s);
 }
 
 const Twin *presenter_twin(const Presenter *presenter, const Player *player)

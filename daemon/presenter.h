@@ -31,8 +31,7 @@ void presenter_note_change(Presenter *presenter, const Player *player);
 /* Takes in finished forecasts. */
 void presenter_collect(Presenter *presenter);
 
-/* Whether the newest bulletin is older than the twin or its forecasts, or speaks of before
- * `time_s`. */
+/* Whether there is news for a bulletin, or the newest speaks of before `time_s`. */
 bool presenter_is_outdated(const Presenter *presenter, double time_s);
 
 /* Issues a bulletin. If the twin is short of `time_s`, which may be NAN, a fork is run on to it. */

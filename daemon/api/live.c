@@ -85,7 +85,7 @@ cJSON *view_sensors(const Bulletin *bulletin)
     g_autofree cJSON **items = g_new(cJSON *, site->sensors.count);
     for (size_t i = 0; i < site->sensors.count; i++)
         items[i] = add_sensor(list, &site->sensors.items[i], &bulletin->sensors[i]);
-    ARRAY_EACH (row, &bulletin->estimate.rows)
+    ARRAY_EACH (row, &bulletin->picture->estimate.rows)
         if (row->kind == SUBJECT_SENSOR)
             json_add_spread(cJSON_AddObjectToObject(items[row->index], row->quantity), row);
     return json;

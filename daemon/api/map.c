@@ -41,9 +41,10 @@ static void add_subjects(cJSON *list, const Estimate *estimate, SubjectKind kind
 
 cJSON *view_flows(const Bulletin *bulletin)
 {
+    const Estimate *estimate = &bulletin->picture->estimate;
     cJSON *json = api_heading(bulletin);
-    add_subjects(cJSON_AddArrayToObject(json, "paths"), &bulletin->estimate, SUBJECT_PATH);
-    add_subjects(cJSON_AddArrayToObject(json, "places"), &bulletin->estimate, SUBJECT_PLACE);
+    add_subjects(cJSON_AddArrayToObject(json, "paths"), estimate, SUBJECT_PATH);
+    add_subjects(cJSON_AddArrayToObject(json, "places"), estimate, SUBJECT_PLACE);
     return json;
 }
 
@@ -57,7 +58,7 @@ cJSON *view_agents(const Bulletin *bulletin)
     cJSON *json = api_heading(bulletin);
     cJSON_AddBoolToObject(json, "simulated", true);
     cJSON *positions = cJSON_AddArrayToObject(json, "positions");
-    ARRAY_EACH (point, &bulletin->sketch)
+    ARRAY_EACH (point, &bulletin->picture->sketch)
         cJSON_AddItemToArray(positions, position_of(bulletin->setup->site, *point));
     return json;
 }
@@ -97,11 +98,12 @@ static void answer_for_transit(Request *request, const char *type, GBytes *body)
 
 void get_vehicles(Request *request)
 {
-    answer_for_transit(request, "application/json", call_of(request)->bulletin->vehicles.json);
+    answer_for_transit(request, "application/json",
+                       call_of(request)->bulletin->picture->vehicles_json);
 }
 
 void get_trip_updates(Request *request)
 {
     answer_for_transit(request, "application/x-protobuf",
-                       call_of(request)->bulletin->vehicles.trip_updates);
+                       call_of(request)->bulletin->picture->trip_updates);
 }

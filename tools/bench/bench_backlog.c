@@ -62,17 +62,16 @@ typedef struct {
 } Rates;
 
 /* Both are away while it is published, and each has the machine to itself when it comes back. */
-static bool run_round(Live *live, Rates *rates, size_t round, Error *error)
+static bool run_round(Live *live, Observations *backlog, Rates *rates, size_t round, Error *error)
 {
-    g_auto(Observations) backlog = {0};
-    while (backlog.list.count < MESSAGES)
-        live_simulate(live, HOUR_S, &backlog);
-    double count = (double)backlog.list.count;
+    while (backlog->list.count < MESSAGES)
+        live_simulate(live, HOUR_S, backlog);
+    double count = (double)backlog->list.count;
     child_stop(&live->stage.daemon, SIGTERM);
-    if (!run_peer(live, 0, error) || !live_send(live, &backlog, error))
+    if (!run_peer(live, 0, error) || !live_send(live, backlog, error))
         return false;
     double began_s = bench_now_s();
-    if (!run_peer(live, backlog.list.count, error))
+    if (!run_peer(live, backlog->list.count, error))
         return false;
     rates->peer_per_s[round] = (float)(count / (bench_now_s() - began_s));
 
@@ -89,9 +88,10 @@ static bool run_round(Live *live, Rates *rates, size_t round, Error *error)
 bool backlog_benchmark(Error *error)
 {
     Rates rates;
+    g_auto(Observations) backlog = {0};
     for (size_t round = 0; round < ROUNDS; round++) {
         g_auto(Live) live = {0};
-        if (!live_open_demo(&live, error) || !run_round(&live, &rates, round, error))
+        if (!live_open_demo(&live, error) || !run_round(&live, &backlog, &rates, round, error))
             return false;
     }
     bench_report((Figure){"libmosquitto, doing nothing", stats_median(rates.peer_per_s, ROUNDS),

@@ -4,14 +4,29 @@
 
 #include "tools/bench/live/live.h"
 
-enum { MINUTES = 10 };
+enum { MINUTES = 5, SINGLES = 50, PAUSE_MS = 20 };
 
-typedef enum { STEPPING, OWN_WORK, SAVING, RESTART, RECOVERY, FIRST_PAINT, TIMINGS } Timing;
+typedef enum {
+    STEPPING,
+    OWN_WORK,
+    SINGLE_STEPPING,
+    SINGLE_OWN_WORK,
+    SAVING,
+    RESTART,
+    RECOVERY,
+    FIRST_PAINT,
+    TIMINGS
+} Timing;
 
 static const char *const names[TIMINGS] = {
-    [STEPPING] = "a minute, in the twin", [OWN_WORK] = "a minute, in all else",
-    [SAVING] = "stop with a snapshot",    [RESTART] = "start from it",
-    [RECOVERY] = "start after kill -9",   [FIRST_PAINT] = "the console's first paint",
+    [STEPPING] = "a minute, in the twin",
+    [OWN_WORK] = "a minute, in all else",
+    [SINGLE_STEPPING] = "a reading, in the twin",
+    [SINGLE_OWN_WORK] = "a reading, in all else",
+    [SAVING] = "stop with a snapshot",
+    [RESTART] = "start from it",
+    [RECOVERY] = "start after kill -9",
+    [FIRST_PAINT] = "the console's first paint",
 };
 
 static bool take_minute(Live *live, double *taken_s, Error *error)
@@ -29,15 +44,28 @@ static bool take_minute(Live *live, double *taken_s, Error *error)
     return true;
 }
 
-static bool time_minutes(Live *live, double *times_s, Error *error)
+static bool take_reading(Live *live, double *taken_s, Error *error)
+{
+    Observation observation = live_next(live);
+    g_usleep(PAUSE_MS * G_TIME_SPAN_MILLISECOND);
+    double began_s = bench_now_s();
+    bool heard = sender_send(live->sender, &observation, error) &&
+                 live_hear(live, observation.time_s, error);
+    *taken_s += bench_now_s() - began_s;
+    return heard && sender_settle(live->sender, 0, error);
+}
+
+/* Gives the mean time in the twin, and after it the mean of the rest, from MQTT to MQTT. */
+static bool time_steps(Live *live, bool (*take)(Live *, double *, Error *), int count,
+                       double *times_s, Error *error)
 {
     double taken_s = 0, stepped_s = -live_metric(live, "step_seconds_total");
-    for (int minute = 0; minute < MINUTES; minute++)
-        if (!take_minute(live, &taken_s, error))
+    for (int i = 0; i < count; i++)
+        if (!take(live, &taken_s, error))
             return false;
     stepped_s += live_metric(live, "step_seconds_total");
-    times_s[STEPPING] = stepped_s / MINUTES;
-    times_s[OWN_WORK] = (taken_s - stepped_s) / MINUTES;
+    times_s[0] = stepped_s / count;
+    times_s[1] = (taken_s - stepped_s) / count;
     return true;
 }
 
@@ -71,7 +99,9 @@ static bool time_first_paint(const Live *live, double *time_s, Error *error)
 static bool time_all(StadiumSize size, double *times_s, Error *error)
 {
     g_auto(Live) live = {0};
-    if (!live_open_stadium(&live, size, error) || !time_minutes(&live, times_s, error) ||
+    if (!live_open_stadium(&live, size, error) ||
+        !time_steps(&live, take_minute, MINUTES, &times_s[STEPPING], error) ||
+        !time_steps(&live, take_reading, SINGLES, &times_s[SINGLE_STEPPING], error) ||
         !time_first_paint(&live, &times_s[FIRST_PAINT], error))
         return false;
     time_stop(&live, SIGKILL);

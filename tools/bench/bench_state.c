@@ -18,7 +18,7 @@ enum { ROUNDS = 3, ROUND_S = 2, CONNECTIONS = 32, READINGS_PER_S = 20 };
     " server { listen 127.0.0.1:%d; location = /v1/state { alias state.json; } } }\n"
 
 typedef struct {
-    float per_s[ROUNDS], p99_ms[ROUNDS];
+    float per_s[ROUNDS], p99_ms[ROUNDS], answer_kb[ROUNDS];
 } Rounds;
 
 static bool load(const char *url, Rounds *rounds, size_t round, Error *error)
@@ -33,6 +33,7 @@ static bool load(const char *url, Rounds *rounds, size_t round, Error *error)
     char *rest = text;
     double requests = g_ascii_strtod(rest, &rest);
     rounds->per_s[round] = (float)(requests / g_ascii_strtod(rest, &rest));
+    rounds->answer_kb[round] = (float)(g_ascii_strtod(rest, &rest) / requests / 1e3);
     rounds->p99_ms[round] = (float)g_ascii_strtod(rest, &rest);
     return g_ascii_strtod(rest, NULL) == 0 || error_set(error, "requests to %s failed", url);
 }
@@ -73,7 +74,6 @@ static bool start_nginx(Live *live, Child *nginx, int port, Error *error)
     const char *const words[] = {"nginx", "-p", ".", "-c", "nginx.conf", "-e", "stderr", NULL};
     if (!state)
         return error_set(error, "the daemon gave no state");
-    bench_report((Figure){"the demo site's state", (double)strlen(state) / 1e3, .unit = "kB"});
     return file_write("state.json", state, strlen(state), error) &&
            file_write("nginx.conf", settings, strlen(settings), error) &&
            child_start(nginx, words, false, error);
@@ -83,6 +83,9 @@ static void report(Rounds *ours, Rounds *peer)
 {
     double per_s = stats_median(ours->per_s, ROUNDS);
     double peer_per_s = stats_median(peer->per_s, ROUNDS);
+    bench_report((Figure){"nginx, an answer", stats_median(peer->answer_kb, ROUNDS), .unit = "kB"});
+    bench_report(
+        (Figure){"throngd, an answer", stats_median(ours->answer_kb, ROUNDS), .unit = "kB"});
     bench_report((Figure){"nginx, with the machine to itself", peer_per_s, .unit = "requests/s"});
     bench_report((Figure){"throngd, while assimilating", per_s, .unit = "requests/s"});
     bench_report((Figure){"throngd's share", 100 * per_s / peer_per_s, "%", .at_least = 80});

@@ -30,7 +30,19 @@ static bool lead_in(Live *live, const Model *model, double duration_s, Error *er
     live_simulate(live, duration_s, &observations);
     bool heard = live_send(live, &observations, error) && live_hear(live, live->time_s, error);
     live_stop_hearing(live);
-    return heard && live_await_metric(live, "forecasts_total", 1, error);
+    return heard;
+}
+
+static bool await_forecast(Live *live, int horizon_s, Error *error)
+{
+    g_autofree char *mark = g_strdup_printf("\"horizon_s\":%d,", horizon_s);
+    for (double until_s = bench_now_s() + PATIENCE_S; bench_now_s() < until_s;) {
+        g_autofree char *state = stage_get(live->stage.http_url, "/v1/state");
+        if (state && strstr(state, mark) && strstr(state, "\"horizon_s\":15,"))
+            return true;
+        g_usleep(LOOK_EVERY_MS * G_TIME_SPAN_MILLISECOND);
+    }
+    return error_set(error, "no forecast came");
 }
 
 static bool open_site(Live *live, double lead_in_s, Error *error)
@@ -48,14 +60,15 @@ static bool open_site(Live *live, double lead_in_s, Error *error)
 bool live_open_demo(Live *live, Error *error)
 {
     live->site_path = bench_project_path("config/sites/castle/site.json");
-    return open_site(live, 2 * HOUR_S, error);
+    return open_site(live, 30 * MINUTE_S, error) && await_forecast(live, DAY_S, error);
 }
 
 bool live_open_stadium(Live *live, StadiumSize size, Error *error)
 {
     live->site_path = g_strdup("stadium.json");
     live->model_path = g_strdup("stadium.model");
-    return stadium_write("stadium", size, error) && open_site(live, 3 * MINUTE_S, error);
+    return stadium_write("stadium", size, error) && open_site(live, 3 * MINUTE_S, error) &&
+           await_forecast(live, MINUTE_S, error);
 }
 
 void live_clear(Live *live)
