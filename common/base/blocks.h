@@ -16,6 +16,7 @@
 #include <stdint.h>
 
 #include "base/array.h"
+#include "base/pool.h"
 
 typedef struct {
     uint32_t first_row, row_count;
@@ -46,6 +47,7 @@ typedef struct {
 } BlockReading;
 
 typedef struct {
+    Pool *pool; /* threads that a filter may use; may be NULL */
     size_t members;
     Floats values; /* [row][member]; keep them small enough for a float, e.g. metres from a base */
     ARRAY(Block) blocks;

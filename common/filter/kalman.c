@@ -6,178 +6,280 @@
 #include "base/stats.h"
 #include "base/vector.h"
 
-/* The most steps that a remembered correlation averages over. */
-#define MEMORY_STEPS 10.0F
+enum {
+    ROUND_READINGS = 256,
+    ROUND_PREVIEWS = 512,      /* planning is one thread's work, and grows with its square */
+    THREADED_VALUES = 1 << 20, /* a round that moves fewer is not worth waking threads for */
+    ROWS_AT_ONCE = 64,         /* which stay in the nearest cache throughout a round */
+};
 
-/* A departure from memory of this many standard errors is believed by half. */
-#define HALF_BELIEVED_ERRORS 6.0F
+#define NO_EFFECT UINT32_MAX
 
-/* Chance correlations between slow quantities last too, so one of this many errors is halved. */
-#define HALVED_ERRORS 2.7F
-
-/* Of the chance error that looks new at each step, only this share is: the rest is real change. */
-#define AVERAGED_AWAY 0.7F
-
-/* A correlation that has really changed counts as no more than this in judging chance. */
-#define MOST_COUNTED_ERRORS 3.0F
-
-/* What one reading does to its own row; linked rows follow it by regression. */
+/* A reading changes each member of its own row by shift + narrowing * anomaly. */
 typedef struct {
-    size_t members;
+    uint32_t row;
     float *anomalies; /* the row, less its mean */
-    float *changes;
-    float variance;
+    float variance, shift, narrowing;
+    SeriesMemory *memory; /* may be NULL */
+    Departures departures;
 } Correction;
 
+/* A correction's link to one block. */
 typedef struct {
-    float covariance, variance;
-} RowMoments;
+    Correction *correction;
+    float weight;
+    uint32_t first_slot; /* of the block's rows, in the correction's memory */
+    uint32_t next;       /* on the same block */
+    Departures departures;
+} Effect;
 
-VECTORISED static RowMoments row_moments(const float *row, const float *anomalies, size_t members)
+typedef struct {
+    uint32_t first, last;
+} EffectChain;
+
+typedef struct {
+    Blocks *blocks;
+    Correction corrections[ROUND_READINGS];
+    size_t count, previews, rows_moved;
+    float *anomalies; /* [correction][member] */
+    ARRAY(Effect) effects;
+    EffectChain *chains; /* [block] */
+    ARRAY(uint32_t) linked_blocks;
+} Round;
+
+/* Rows of one block, or a copy of one row, that follow a round's corrections. */
+typedef struct {
+    float *values;
+    size_t first_row, count, members;
+    float variances[ROWS_AT_ONCE], covariances[ROWS_AT_ONCE], slopes[ROWS_AT_ONCE];
+} Followers;
+
+/* Measuring from the first member keeps the sums small enough for a float. */
+VECTORISED static void find_covariances(Followers *rows, const float *anomalies)
 {
-    /* Measuring from the first member keeps the sums small enough for a float. */
-    float origin = row[0], sum = 0, squares = 0, products = 0;
-#pragma omp simd reduction(+ : sum, squares, products)
-    for (size_t i = 0; i < members; i++) {
-        float value = row[i] - origin;
-        sum += value;
-        squares += value * value;
-        products += value * anomalies[i];
+    for (size_t r = 0; r < rows->count; r++) {
+        const float *row = rows->values + r * rows->members;
+        float origin = row[0], sum = 0;
+#pragma omp simd reduction(+ : sum)
+        for (size_t i = 0; i < rows->members; i++)
+            sum += (row[i] - origin) * anomalies[i];
+        rows->covariances[r] = sum / (float)(rows->members - 1);
     }
-    float degrees = (float)members - 1;
-    return (RowMoments){products / degrees, (squares - sum * sum / (float)members) / degrees};
 }
 
-VECTORISED static void add_scaled(float *row, const float *changes, float scale, size_t members)
+VECTORISED static void find_correlations(Followers *rows, float variance)
 {
 #pragma omp simd
-    for (size_t i = 0; i < members; i++)
-        row[i] += scale * changes[i];
+    for (size_t r = 0; r < rows->count; r++) {
+        float correlation = rows->covariances[r] / (sqrtf(rows->variances[r]) * sqrtf(variance));
+        rows->slopes[r] = rows->variances[r] > 0 ? CLAMP(correlation, -1, 1) : NAN;
+    }
 }
 
-static bool plan_correction(const float *row, double value, double noise, Correction *correction)
+VECTORISED static void move_rows(Followers *rows, const Correction *correction, float weight)
 {
-    Moments prior = stats_moments(row, correction->members);
+    const float *anomalies = correction->anomalies;
+    for (size_t r = 0; r < rows->count; r++) {
+        if (!(rows->variances[r] > 0))
+            continue;
+        float *row = rows->values + r * rows->members;
+        float shift = weight * rows->slopes[r] * correction->shift;
+        float scale = weight * rows->slopes[r] * correction->narrowing;
+#pragma omp simd
+        for (size_t i = 0; i < rows->members; i++)
+            row[i] += shift + scale * anomalies[i];
+        float change = scale * (2 * rows->covariances[r] + scale * correction->variance);
+        rows->variances[r] += MAX(change, (1e-6F - 1) * rows->variances[r]);
+    }
+}
+
+VECTORISED static void scale_correlations(Followers *rows, float variance)
+{
+#pragma omp simd
+    for (size_t r = 0; r < rows->count; r++)
+        rows->slopes[r] *= sqrtf(rows->variances[r] / variance);
+}
+
+static void find_slopes(Followers *rows, Effect *effect, size_t first_slot, bool preview)
+{
+    const Correction *correction = effect->correction;
+    if (!correction->memory) {
+        for (size_t r = 0; r < rows->count; r++)
+            rows->slopes[r] = rows->covariances[r] / correction->variance;
+        return;
+    }
+    find_correlations(rows, correction->variance);
+    size_t own = correction->row - rows->first_row;
+    if (own < rows->count)
+        rows->slopes[own] = NAN;
+    if (preview) {
+        rows->slopes[0] =
+            recall_preview(correction->memory, first_slot, rows->members, rows->slopes[0]);
+    } else {
+        Departures departures = recall_correlations(correction->memory, first_slot, rows->members,
+                                                    rows->slopes, rows->count);
+        effect->departures.sum += departures.sum;
+        effect->departures.count += departures.count;
+    }
+    scale_correlations(rows, correction->variance);
+    if (own < rows->count)
+        rows->slopes[own] = 1;
+}
+
+/* Moves some rows of a block by all of the round's corrections so far, and returns their number. */
+static size_t follow(const Round *round, uint32_t block, Followers *rows, bool preview)
+{
+    size_t effects = 0, offset = rows->first_row - round->blocks->blocks.items[block].first_row;
+    for (size_t r = 0; r < rows->count; r++)
+        rows->variances[r] =
+            (float)stats_moments(rows->values + r * rows->members, rows->members).variance;
+    for (uint32_t i = round->chains[block].first; i != NO_EFFECT; effects++) {
+        Effect *effect = &round->effects.items[i];
+        find_covariances(rows, effect->correction->anomalies);
+        find_slopes(rows, effect, effect->first_slot + offset, preview);
+        move_rows(rows, effect->correction, effect->weight);
+        i = effect->next;
+    }
+    return effects;
+}
+
+static void correct_block(void *context, size_t index)
+{
+    const Round *round = context;
+    uint32_t number = round->linked_blocks.items[index];
+    Block block = round->blocks->blocks.items[number];
+    Followers rows;
+    rows.members = round->blocks->members;
+    for (size_t done = 0; done < block.row_count; done += rows.count) {
+        rows.first_row = block.first_row + done;
+        rows.values = blocks_row(round->blocks, rows.first_row);
+        rows.count = MIN(block.row_count - done, ROWS_AT_ONCE);
+        follow(round, number, &rows, false);
+    }
+}
+
+static void finish_round(Round *round)
+{
+    bool threaded = round->rows_moved * round->blocks->members >= THREADED_VALUES;
+    pool_run(threaded ? round->blocks->pool : NULL, round->linked_blocks.count, correct_block,
+             round);
+    ARRAY_EACH (effect, &round->effects) {
+        effect->correction->departures.sum += effect->departures.sum;
+        effect->correction->departures.count += effect->departures.count;
+    }
+    for (size_t i = 0; i < round->count; i++)
+        if (round->corrections[i].memory)
+            recall_end(round->corrections[i].memory, round->corrections[i].departures);
+    ARRAY_EACH (block, &round->linked_blocks)
+        round->chains[*block].first = NO_EFFECT;
+    round->count = round->previews = round->rows_moved = 0;
+    round->effects.count = round->linked_blocks.count = 0;
+}
+
+/* The reading's own row, as it will be after the round's corrections so far. */
+static void preview_row(Round *round, const BlockReading *reading, float *values)
+{
+    const Blocks *blocks = round->blocks;
+    memcpy(values, blocks_row(blocks, reading->row), blocks->members * sizeof *values);
+    for (size_t i = 0; i < reading->link_count; i++) {
+        uint32_t number = blocks->links.items[reading->first_link + i].block;
+        Block block = blocks->blocks.items[number];
+        if (reading->row - block.first_row < block.row_count) {
+            Followers row = {values, reading->row, 1, .members = blocks->members};
+            round->previews += follow(round, number, &row, true);
+            return;
+        }
+    }
+}
+
+static bool plan_correction(Round *round, const BlockReading *reading, double noise)
+{
+    size_t members = round->blocks->members;
+    float *row = round->anomalies + round->count * members;
+    preview_row(round, reading, row);
+    Moments prior = stats_moments(row, members);
     if (!(prior.variance > 1e-12 * noise) || !isfinite(noise))
         return false;
+    for (size_t i = 0; i < members; i++)
+        row[i] -= (float)prior.mean;
     double gain = prior.variance / (prior.variance + noise);
-    float shift = (float)(gain * (value - prior.mean));
-    float narrowing = (float)(sqrt(1 - gain) - 1);
-    for (size_t i = 0; i < correction->members; i++) {
-        correction->anomalies[i] = row[i] - (float)prior.mean;
-        correction->changes[i] = shift + narrowing * correction->anomalies[i];
-    }
-    correction->variance = (float)prior.variance;
+    round->corrections[round->count++] =
+        (Correction){.row = reading->row,
+                     .anomalies = row,
+                     .variance = (float)prior.variance,
+                     .shift = (float)(gain * (reading->value - prior.mean)),
+                     .narrowing = (float)(sqrt(1 - gain) - 1)};
     return true;
 }
 
-/* One reading's use of its series' memory. */
-typedef struct {
-    SeriesMemory *memory;
-    float chance;        /* the variance of a sampled correlation that is really 0 */
-    float halved;        /* the square of a remembered one that is believed by half */
-    float change, count; /* sums, for how much the sampled ones moved since last time */
-} Recall;
-
-static Recall begin_recall(SeriesMemory *memory, size_t members)
+static void add_effect(Round *round, uint32_t block, Effect effect)
 {
-    float chance = 1 / (float)members;
-    float fresh = memory ? memory->freshness : 0;
-    float lasting = 1 - AVERAGED_AWAY * fresh;
-    return (Recall){memory, chance, HALVED_ERRORS * HALVED_ERRORS * lasting * chance, 0, 0};
-}
-
-static float recall_correlation(Recall *recall, size_t slot, float sampled)
-{
-    float *remembered = &recall->memory->correlations.items[slot];
-    float *weight = &recall->memory->weights.items[slot];
-    float departure = sampled - *remembered;
-    float errors =
-        departure * departure /
-        (recall->chance * (1.001F - *remembered * *remembered) * (1.001F - sampled * sampled));
-    recall->change += MIN(errors, MOST_COUNTED_ERRORS * MOST_COUNTED_ERRORS);
-    recall->count++;
-    float odds = errors / (HALF_BELIEVED_ERRORS * HALF_BELIEVED_ERRORS);
-    odds *= odds * odds;
-
-    *weight = MIN(*weight + 1, MEMORY_STEPS);
-    *remembered += departure / (*weight + 2);
-    float best = *remembered + odds / (1 + odds) * (sampled - *remembered);
-    return best * best * best / (best * best + recall->halved);
-}
-
-static void end_recall(const Recall *recall)
-{
-    if (recall->memory && recall->count > 0)
-        recall->memory->freshness +=
-            (MIN(recall->change / recall->count, 1) - recall->memory->freshness) / MEMORY_STEPS;
-}
-
-static SeriesMemory *memory_of(Kalman *kalman, const Blocks *blocks, const BlockReading *reading)
-{
-    if (reading->series == 0)
-        return NULL;
-    while (kalman->series.count < reading->series)
-        ARRAY_PUSH(&kalman->series, (SeriesMemory){0});
-    SeriesMemory *memory = &kalman->series.items[reading->series - 1];
-
-    size_t rows = 0;
-    for (size_t i = 0; i < reading->link_count; i++)
-        rows += blocks->blocks.items[blocks->links.items[reading->first_link + i].block].row_count;
-    if (memory->correlations.count != rows) {
-        ARRAY_CLEAR(&memory->correlations);
-        ARRAY_CLEAR(&memory->weights);
-        memory->correlations = (Floats){g_new0(float, rows), rows, rows};
-        memory->weights = (Floats){g_new0(float, rows), rows, rows};
+    EffectChain *chain = &round->chains[block];
+    uint32_t index = (uint32_t)round->effects.count;
+    if (chain->first == NO_EFFECT) {
+        chain->first = index;
+        ARRAY_PUSH(&round->linked_blocks, block);
+    } else {
+        round->effects.items[chain->last].next = index;
     }
-    return memory;
+    chain->last = index;
+    ARRAY_PUSH(&round->effects, effect);
 }
 
-static void apply_correction(Blocks *blocks, const BlockReading *reading,
-                             const Correction *correction, SeriesMemory *memory)
+static void link_correction(Round *round, const BlockReading *reading, SeriesMemory *memory)
 {
-    Recall recall = begin_recall(memory, blocks->members);
-    size_t slot = 0;
+    Correction *correction = &round->corrections[round->count - 1];
+    uint32_t rows = 0;
     for (size_t i = 0; i < reading->link_count; i++) {
-        BlockLink link = blocks->links.items[reading->first_link + i];
-        Block block = blocks->blocks.items[link.block];
-        for (size_t r = block.first_row; r < block.first_row + block.row_count; r++, slot++) {
-            float *row = blocks_row(blocks, r);
-            RowMoments moments = row_moments(row, correction->anomalies, blocks->members);
-            if (!(moments.variance > 0))
-                continue;
-            float slope = moments.covariance / correction->variance;
-            if (memory && r != reading->row) {
-                float scale = sqrtf(moments.variance / correction->variance);
-                slope = scale * recall_correlation(&recall, slot, CLAMP(slope / scale, -1, 1));
-            }
-            add_scaled(row, correction->changes, link.weight * slope, blocks->members);
-        }
+        BlockLink link = round->blocks->links.items[reading->first_link + i];
+        add_effect(round, link.block, (Effect){correction, link.weight, rows, .next = NO_EFFECT});
+        rows += round->blocks->blocks.items[link.block].row_count;
     }
-    end_recall(&recall);
+    round->rows_moved += rows;
+    correction->memory = memory;
+    if (memory)
+        recall_begin(memory, rows);
+}
+
+/* A series' second reading must find the first one remembered. */
+static bool has_room(const Round *round, const SeriesMemory *memory)
+{
+    for (size_t i = 0; memory && i < round->count; i++)
+        if (round->corrections[i].memory == memory)
+            return false;
+    return round->count < ROUND_READINGS && round->previews < ROUND_PREVIEWS;
 }
 
 void kalman_update(Kalman *kalman, Blocks *blocks, const float *shares)
 {
-    g_autofree float *scratch = g_new(float, 2 * blocks->members);
-    Correction correction = {blocks->members, scratch, scratch + blocks->members, 0};
+    ARRAY_EACH (reading, &blocks->readings)
+        while (kalman->series.count < reading->series)
+            ARRAY_PUSH(&kalman->series, (SeriesMemory){0});
+    g_autofree float *anomalies =
+        g_new(float, MIN(blocks->readings.count, ROUND_READINGS) * blocks->members);
+    g_autofree EffectChain *chains = g_new(EffectChain, blocks->blocks.count);
+    for (size_t block = 0; block < blocks->blocks.count; block++)
+        chains[block].first = NO_EFFECT;
+
+    Round round = {blocks, .anomalies = anomalies, .chains = chains};
     for (size_t i = 0; i < blocks->readings.count; i++) {
         const BlockReading *reading = &blocks->readings.items[i];
-        double noise = reading->variance / (shares ? shares[i] : 1);
-        if (plan_correction(blocks_row(blocks, reading->row), reading->value, noise, &correction))
-            apply_correction(blocks, reading, &correction, memory_of(kalman, blocks, reading));
+        SeriesMemory *memory = reading->series ? &kalman->series.items[reading->series - 1] : NULL;
+        if (!has_room(&round, memory))
+            finish_round(&round);
+        if (plan_correction(&round, reading, reading->variance / (shares ? shares[i] : 1)))
+            link_correction(&round, reading, memory);
     }
+    finish_round(&round);
+    ARRAY_CLEAR(&round.effects);
+    ARRAY_CLEAR(&round.linked_blocks);
 }
 
 Kalman kalman_copy(const Kalman *kalman)
 {
     Kalman copy = {0};
-    ARRAY_EACH (memory, &kalman->series) {
-        SeriesMemory own = *memory;
-        ARRAY_COPY(&own.correlations, &memory->correlations);
-        ARRAY_COPY(&own.weights, &memory->weights);
-        ARRAY_PUSH(&copy.series, own);
-    }
+    ARRAY_EACH (memory, &kalman->series)
+        ARRAY_PUSH(&copy.series, recall_copy(memory));
     return copy;
 }
 
@@ -186,19 +288,13 @@ void kalman_transfer(Kalman *kalman, Archive *archive)
     size_t count = archive_count(archive, kalman->series.count, 2 * sizeof(size_t));
     while (kalman->series.count < count)
         ARRAY_PUSH(&kalman->series, (SeriesMemory){0});
-    ARRAY_EACH (memory, &kalman->series) {
-        ARCHIVE_VALUE(archive, memory->freshness);
-        ARCHIVE_ARRAY(archive, &memory->correlations);
-        ARCHIVE_ARRAY(archive, &memory->weights);
-        archive->failed |= memory->weights.count != memory->correlations.count;
-    }
+    ARRAY_EACH (memory, &kalman->series)
+        recall_transfer(memory, archive);
 }
 
 void kalman_clear(Kalman *kalman)
 {
-    ARRAY_EACH (memory, &kalman->series) {
-        ARRAY_CLEAR(&memory->correlations);
-        ARRAY_CLEAR(&memory->weights);
-    }
+    ARRAY_EACH (memory, &kalman->series)
+        recall_clear(memory);
     ARRAY_CLEAR(&kalman->series);
 }

@@ -94,6 +94,7 @@ static size_t assimilate(Twin *twin, const Observation *observations, size_t cou
             ARRAY_PUSH(&twin->usable, *each);
 
     blocks_reset(&twin->blocks, sim->members);
+    twin->blocks.pool = sim->pool;
     size_t unused = sim->kind->present(sim, twin->usable.items, twin->usable.count, &twin->blocks);
 
     /* An open-loop run has no way to follow a surprise, and so nothing to judge a sensor by. */
