@@ -8,6 +8,8 @@
 #include "base/array.h"
 #include "base/vector.h"
 
+enum { MOST_RANKED = 256 }; /* beyond which a radix sort is quicker */
+
 VECTORISED Moments stats_moments(const float *values, size_t count)
 {
     double sum = 0;
@@ -47,9 +49,31 @@ static void sort_by_digit(const float *from, float *to, size_t count, int shift)
         to[start[sort_digit(from[i], shift)]++] = from[i];
 }
 
-/* A radix sort: every estimate sorts an ensemble, and qsort takes several times as long. */
+/* Counting the lesser values is all vector work. Equal ones land together, and leave gaps. */
+VECTORISED static void sort_by_rank(float *values, size_t count)
+{
+    float ranked[MOST_RANKED];
+    for (size_t i = 0; i < count; i++)
+        ranked[i] = -INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t rank = 0;
+#pragma omp simd reduction(+ : rank)
+        for (size_t other = 0; other < count; other++)
+            rank += values[other] < values[i];
+        ranked[rank] = values[i];
+    }
+    float latest = -INFINITY;
+    for (size_t i = 0; i < count; i++)
+        values[i] = latest = MAX(latest, ranked[i]);
+}
+
+/* Every estimate sorts an ensemble, and qsort takes several times as long. */
 void stats_sort(float *values, size_t count)
 {
+    if (count <= MOST_RANKED) {
+        sort_by_rank(values, count);
+        return;
+    }
     g_autofree float *spare = g_new(float, count);
     for (int shift = 0; shift < 32; shift += 16) {
         sort_by_digit(values, spare, count, shift);
