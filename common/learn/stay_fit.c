@@ -2,15 +2,28 @@
 
 #include <math.h>
 
+#include "base/stats.h"
+
 #define LONGEST_STAY_S (24.0 * HOUR_S)
 #define MEAN_STEP 1.08
+#define FINEST_STEP 1.004
 
 /* The best stay must beat exits at a steady rate by this much log likelihood. */
 #define LEAST_EVIDENCE 20.0
 
+/* A night is this long, and has no more than this share of the traffic. */
+#define NIGHT_S (3.0 * HOUR_S)
+#define NIGHT_SHARE 0.002
+
+/* A day counts if that many came, and about as many left. The days' mean must be this sure. */
+#define FEWEST_DAILY 30.0
+#define LEAST_BALANCE 0.8
+#define MOST_ERROR_SHARE 0.15
+
 enum { MOST_LAGS = 400, LAGS_PER_MEAN = 24, MOST_TICKS_TRIED = 20000 };
 
 static const double spreads[] = {0.25, 0.45, 0.7, 1.0, 1.3};
+enum { SPREADS = G_N_ELEMENTS(spreads) };
 
 /* The share of a tick's entrants who leave `lag` ticks later, taking them to come mid-tick. */
 static size_t find_kernel(Stay stay, double tick_s, float *kernel)
@@ -57,6 +70,27 @@ static double evidence_for(Stay stay, Grid grid, const float *entries, const flo
     return fit - seen * log(predicted / known);
 }
 
+/* Places out of sight hold what is left of the visit, so a few percent of it matter. */
+static Stay refine(Stay best, double most, Grid grid, const float *entries, const float *exits)
+{
+    for (double step = MEAN_STEP; step > FINEST_STEP;) {
+        const Stay near[] = {{best.mean_s * step, best.spread},
+                             {best.mean_s / step, best.spread},
+                             {best.mean_s, fmin(best.spread * step, spreads[SPREADS - 1])},
+                             {best.mean_s, fmax(best.spread / step, spreads[0])}};
+        double before = most;
+        for (size_t i = 0; i < G_N_ELEMENTS(near); i++) {
+            double evidence = evidence_for(near[i], grid, entries, exits);
+            if (evidence > most && near[i].mean_s < LONGEST_STAY_S) {
+                most = evidence;
+                best = near[i];
+            }
+        }
+        step = most > before + 0.1 ? step : sqrt(step);
+    }
+    return best;
+}
+
 bool stay_fit(Grid grid, const float *entries, const float *exits, Stay *stay)
 {
     size_t skipped = grid.ticks > MOST_TICKS_TRIED ? grid.ticks - MOST_TICKS_TRIED : 0;
@@ -64,7 +98,7 @@ bool stay_fit(Grid grid, const float *entries, const float *exits, Stay *stay)
     double most = LEAST_EVIDENCE;
     double longest_s = fmin(LONGEST_STAY_S, (double)grid.ticks * grid.tick_s / 4);
     for (int step = 0; grid.tick_s / 8 * pow(MEAN_STEP, step) < longest_s; step++)
-        for (size_t i = 0; i < G_N_ELEMENTS(spreads); i++) {
+        for (size_t i = 0; i < SPREADS; i++) {
             Stay tried = {grid.tick_s / 8 * pow(MEAN_STEP, step), spreads[i]};
             double evidence = evidence_for(tried, grid, entries + skipped, exits + skipped);
             if (evidence > most) {
@@ -72,5 +106,68 @@ bool stay_fit(Grid grid, const float *entries, const float *exits, Stay *stay)
                 *stay = tried;
             }
         }
+    if (most > LEAST_EVIDENCE)
+        *stay = refine(*stay, most, grid, entries + skipped, exits + skipped);
     return most > LEAST_EVIDENCE;
+}
+
+/* The tick of the day in the middle of its quietest hours; `day_ticks` if they are not quiet. */
+static size_t find_night(Grid grid, size_t day_ticks, const float *entries, const float *exits)
+{
+    g_autofree double *traffic = g_new0(double, day_ticks);
+    double total = 0;
+    for (size_t tick = 0; tick < grid.ticks; tick++) {
+        double people = isnan(entries[tick] + exits[tick]) ? 0 : entries[tick] + exits[tick];
+        traffic[tick % day_ticks] += people;
+        total += people;
+    }
+    size_t span = (size_t)ceil(NIGHT_S / grid.tick_s), night = day_ticks;
+    double least = NIGHT_SHARE * total, sum = 0;
+    for (size_t end = 0; end < day_ticks + span; end++) {
+        sum += traffic[end % day_ticks] - (end < span ? 0 : traffic[end - span]);
+        if (end + 1 >= span && sum < least) {
+            least = sum;
+            night = (end - span / 2) % day_ticks;
+        }
+    }
+    return night;
+}
+
+/* In ticks. NAN if the day has a gap while people pass, as many devices are silent at night. */
+static double mean_time(const float *counts, size_t ticks, double *people)
+{
+    double sum = 0;
+    bool gap = false;
+    *people = 0;
+    for (size_t tick = 0; tick < ticks; tick++) {
+        gap |= isnan(counts[tick]) && *people > 0;
+        if (counts[tick] > 0 && gap)
+            return NAN;
+        sum += counts[tick] > 0 ? counts[tick] * (double)tick : 0;
+        *people += counts[tick] > 0 ? counts[tick] : 0;
+    }
+    return sum / *people;
+}
+
+double stay_mean_by_day_s(Grid grid, const float *entries, const float *exits)
+{
+    size_t day_ticks = (size_t)lround(DAY_S / grid.tick_s);
+    size_t night = day_ticks ? find_night(grid, day_ticks, entries, exits) : 0;
+    if (night == day_ticks)
+        return NAN;
+    g_autofree float *stays_s = g_new(float, grid.ticks / day_ticks + 2);
+    size_t days = 0;
+    double visits = 0, total_s = 0, in, out;
+    for (size_t first = 0, end = night; first < grid.ticks; first = end, end += day_ticks) {
+        size_t ticks = MIN(end, grid.ticks) - first;
+        double stay_s = grid.tick_s * (mean_time(exits + first, ticks, &out) -
+                                       mean_time(entries + first, ticks, &in));
+        if (!isnan(stay_s) && fmin(in, out) >= fmax(FEWEST_DAILY, LEAST_BALANCE * fmax(in, out))) {
+            stays_s[days++] = (float)stay_s;
+            visits += in;
+            total_s += in * stay_s;
+        }
+    }
+    double error_s = sqrt(stats_moments(stays_s, days).variance / (double)days);
+    return days >= 2 && error_s < MOST_ERROR_SHARE * total_s / visits ? total_s / visits : NAN;
 }

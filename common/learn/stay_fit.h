@@ -13,3 +13,10 @@ typedef struct {
  * few or too steady to tell one stay from another.
  */
 bool stay_fit(Grid grid, const float *entries, const float *exits, Stay *stay);
+
+/*
+ * The mean stay where everyone is out by night, whatever its distribution: the mean time of a day's
+ * exits, less that of its entries. A counter's steady bias cancels. NAN if the place does not fall
+ * quiet once a day, or the days disagree.
+ */
+double stay_mean_by_day_s(Grid grid, const float *entries, const float *exits);

@@ -9,6 +9,16 @@ uint32_t site_place_of_sensor(const Site *site, const Sensor *sensor)
     return sensor->place;
 }
 
+bool site_gate_is_counted(const Site *site, uint32_t gate)
+{
+    bool in = false, out = false;
+    ARRAY_EACH (sensor, &site->sensors) {
+        in |= sensor->from == SITE_OUTSIDE && sensor->to == gate;
+        out |= sensor->to == SITE_OUTSIDE && sensor->from == gate;
+    }
+    return in && out;
+}
+
 static uint32_t part_of(uint32_t *parts, uint32_t place)
 {
     while (parts[place] != place)

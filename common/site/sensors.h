@@ -12,3 +12,6 @@ uint32_t site_place_of_sensor(const Site *site, const Sensor *sensor);
  * or says for each path whether to leave it out. Freed with g_free.
  */
 uint32_t *site_find_parts(const Site *site, const bool *cut);
+
+/* Whether sensors count both those who enter and those who leave there. */
+bool site_gate_is_counted(const Site *site, uint32_t gate);

@@ -120,7 +120,7 @@ START_TEST(counts_alone_show_which_side_of_a_park_people_prefer)
     for (size_t i = 0; i < G_N_ELEMENTS(zones); i++) {
         EstimateRow wanted = twin_occupancy(exact.twin, zones[i]),
                     row = twin_occupancy(fitted.twin, zones[i]);
-        ck_assert_near(estimate_p50(&row), wanted.mean, 0.3 * wanted.mean + 15);
+        ck_assert_near(estimate_p50(&row), wanted.mean, 0.1 * wanted.mean + 10);
     }
 }
 

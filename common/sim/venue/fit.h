@@ -34,7 +34,8 @@ static inline float *fit_readings(const VenueFit *fit, size_t sensor)
 /* What one visitor adds to each sensor's true count: passings, or seconds in view. */
 typedef struct {
     double *by_sensor;
-    double *by_gate; /* the share who enter there */
+    double *by_gate;  /* the share who enter there */
+    double *by_place; /* seconds there */
     double mean_visit_s;
 } Yield;
 
@@ -63,6 +64,13 @@ void fit_inner_sensors(VenueFit *fit, const Yield *yield);
 /* The sum of the counters at all gates, going in or out; NULL if fewer than `least_share` of them
  * have one. */
 float *fit_gate_series(const VenueFit *fit, bool entering, double least_share);
+
+/* fit_rings.c */
+/* [place]: its ring, named by one of the ring's places. Freed with g_free. */
+uint32_t *fit_find_rings(const Site *site);
+bool fit_counts_into_ring(const Sensor *sensor, const uint32_t *rings, uint32_t ring);
+/* [ring]: the mean time from going in to coming out, or NAN. Freed with g_free. */
+double *fit_ring_stays_s(const VenueFit *fit, const uint32_t *rings);
 
 /* fit_arrivals.c. False if nothing in the history tells of arrivals. */
 bool fit_arrivals(VenueFit *fit, const Yield *yield);

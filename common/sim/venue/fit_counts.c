@@ -69,7 +69,28 @@ static double find_pulls(const VenueFit *fit, const Yield *yield, Pulls *pulls)
     return traffic > 0 ? step_towards(wanted_traffic / traffic) : NAN;
 }
 
-static void bend(VenueFit *fit, const Yield *yield, double wanted_visit_s)
+/* What the counts say of time, where they do; otherwise NAN. */
+typedef struct {
+    double visit_s;
+    const uint32_t *rings;
+    const double *ring_stays_s;
+} Stays;
+
+static void pull_ring(const VenueFit *fit, const Yield *yield, Stays wanted, uint32_t ring,
+                      Pulls *pulls)
+{
+    double entries = 0, there_s = 0;
+    for (size_t s = 0; s < fit->site->sensors.count; s++)
+        if (fit_counts_into_ring(&fit->site->sensors.items[s], wanted.rings, ring))
+            entries += yield->by_sensor[s];
+    for (size_t place = 0; place < fit->site->places.count; place++)
+        there_s += wanted.rings[place] == ring ? yield->by_place[place] : 0;
+    for (size_t place = 0; place < fit->site->places.count; place++)
+        if (wanted.rings[place] == ring)
+            pulls->by_place[place] *= step_towards(wanted.ring_stays_s[ring] * entries / there_s);
+}
+
+static void bend(VenueFit *fit, const Yield *yield, Stays wanted)
 {
     size_t places = fit->site->places.count;
     size_t counters = crowd_counter(places, COUNTER_LEG, fit->routes->leg_count);
@@ -78,10 +99,13 @@ static void bend(VenueFit *fit, const Yield *yield, double wanted_visit_s)
         storage[i] = 1;
     Pulls pulls = {storage, storage + counters};
     double more_stops = find_pulls(fit, yield, &pulls);
-    double longer = isnan(wanted_visit_s) ? 1 : wanted_visit_s / yield->mean_visit_s;
+    for (uint32_t ring = 0; ring < places; ring++)
+        if (!isnan(wanted.ring_stays_s[ring]))
+            pull_ring(fit, yield, wanted, ring, &pulls);
+    double longer = isnan(wanted.visit_s) ? 1 : wanted.visit_s / yield->mean_visit_s;
     /* A visit of another length is taken to differ as much in its stops as in their stays. */
     more_stops = isnan(more_stops) ? step_towards(longer) : more_stops;
-    longer = isnan(wanted_visit_s) ? 1 : longer / more_stops;
+    longer = isnan(wanted.visit_s) ? 1 : longer / more_stops;
 
     ARRAY_EACH (situation, &fit->habits.situations) {
         bool lone = situation->onward.count == 0;
@@ -118,6 +142,9 @@ static double fit_visit_s(VenueFit *fit)
         fit_closing(fit, exits);
     if (!entries || !exits || !stay_fit(fit->grid, entries, exits, &stay))
         return NAN;
+    double by_day_s = stay_mean_by_day_s(fit->grid, entries, exits);
+    if (fabs(log(by_day_s / stay.mean_s)) < log(MOST_STEP))
+        stay.mean_s = by_day_s;
     ARRAY_EACH (situation, &fit->habits.situations)
         if (situation->onward.count == 0)
             situation_set_dwell(situation, stay.mean_s, stay.spread);
@@ -126,7 +153,9 @@ static double fit_visit_s(VenueFit *fit)
 
 bool fit_habits_to_counts(VenueFit *fit, Error *error)
 {
-    double visit_s = fit_visit_s(fit);
+    g_autofree uint32_t *rings = fit_find_rings(fit->site);
+    g_autofree double *ring_stays_s = fit_ring_stays_s(fit, rings);
+    Stays wanted = {fit_visit_s(fit), rings, ring_stays_s};
     g_auto(Yield) yield = {0};
     for (int round = 0; round < ROUNDS; round++) {
         if (!yield_of_habits(fit, &yield, error))
@@ -141,7 +170,7 @@ bool fit_habits_to_counts(VenueFit *fit, Error *error)
                 demand_week(&fit->demand, gate)[slot] = people;
         }
         if (round > 0)
-            bend(fit, &yield, visit_s);
+            bend(fit, &yield, wanted);
     }
     return true;
 }

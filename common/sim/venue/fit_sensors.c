@@ -122,28 +122,10 @@ void fit_gate_balance(VenueFit *fit)
     }
 }
 
-static bool is_counted_both_ways(const Site *site, const Path *path)
-{
-    int ways = 0;
-    ARRAY_EACH (sensor, &site->sensors)
-        ways |= (sensor->from == path->from && sensor->to == path->to) |
-                (sensor->from == path->to && sensor->to == path->from) << 1;
-    return ways == (path->one_way ? 1 : 3);
-}
-
-/* Numbers the parts into which the counted paths cut the site. */
-static uint32_t *find_rings(const Site *site)
-{
-    g_autofree bool *counted = g_new(bool, site->paths.count + 1);
-    for (size_t path = 0; path < site->paths.count; path++)
-        counted[path] = is_counted_both_ways(site, &site->paths.items[path]);
-    return site_find_parts(site, counted);
-}
-
 void fit_inner_sensors(VenueFit *fit, const Yield *yield)
 {
     g_autofree float *total = fit_total_arrivals(fit);
-    g_autofree uint32_t *rings = find_rings(fit->site);
+    g_autofree uint32_t *rings = fit_find_rings(fit->site);
     for (size_t s = 0; s < fit->site->sensors.count; s++) {
         const Sensor *sensor = &fit->site->sensors.items[s];
         Calibration *calibration = &fit->calibrations[s];

@@ -11,6 +11,7 @@ void yield_clear(Yield *yield)
 {
     g_clear_pointer(&yield->by_sensor, g_free);
     g_clear_pointer(&yield->by_gate, g_free);
+    g_clear_pointer(&yield->by_place, g_free);
 }
 
 /* Told of each counter that a journey passes, and of each stretch that it spends at a place. */
@@ -58,12 +59,13 @@ static Yield yield_of_survey(const VenueFit *fit, const Survey *survey)
 {
     const Site *site = fit->site;
     Yield yield = {g_new0(double, site->sensors.count + 1),
-                   g_new0(double, fit->demand.gates.count + 1), 0};
+                   g_new0(double, fit->demand.gates.count + 1), g_new(double, site->places.count),
+                   0};
     double visitors = 1e-30;
     for (size_t place = 0; place < site->places.count; place++)
         visitors += survey->passed[crowd_counter(site->places.count, COUNTER_ENTERED, place)];
     for (size_t place = 0; place < site->places.count; place++)
-        yield.mean_visit_s += survey->presence_s[place] / visitors;
+        yield.mean_visit_s += yield.by_place[place] = survey->presence_s[place] / visitors;
     for (size_t gate = 0; gate < fit->demand.gates.count; gate++)
         yield.by_gate[gate] = survey->passed[crowd_counter(site->places.count, COUNTER_ENTERED,
                                                            fit->demand.gates.items[gate].place)] /

@@ -197,15 +197,9 @@ static void link_sensor(Layout *layout, const Routes *routes, size_t index)
 
 static bool is_sealed(const Site *site, const Demand *demand)
 {
-    ARRAY_EACH (gate, &demand->gates) {
-        bool in = false, out = false;
-        ARRAY_EACH (sensor, &site->sensors) {
-            in |= sensor->from == SITE_OUTSIDE && sensor->to == gate->place;
-            out |= sensor->to == SITE_OUTSIDE && sensor->from == gate->place;
-        }
-        if (!in || !out)
+    ARRAY_EACH (gate, &demand->gates)
+        if (!site_gate_is_counted(site, gate->place))
             return false;
-    }
     return true;
 }
 

@@ -1,0 +1,72 @@
+/* Rings: the parts into which counters cut a site. Their counts show how long people stay in each.
+ */
+#include <math.h>
+
+#include "learn/stay_fit.h"
+#include "sim/venue/fit.h"
+#include "site/sensors.h"
+
+static bool is_counted_both_ways(const Site *site, const Path *path)
+{
+    int ways = 0;
+    ARRAY_EACH (sensor, &site->sensors)
+        ways |= (sensor->from == path->from && sensor->to == path->to) |
+                (sensor->from == path->to && sensor->to == path->from) << 1;
+    return ways == (path->one_way ? 1 : 3);
+}
+
+uint32_t *fit_find_rings(const Site *site)
+{
+    g_autofree bool *counted = g_new(bool, site->paths.count + 1);
+    for (size_t path = 0; path < site->paths.count; path++)
+        counted[path] = is_counted_both_ways(site, &site->paths.items[path]);
+    return site_find_parts(site, counted);
+}
+
+static bool is_in(const uint32_t *rings, uint32_t ring, uint32_t place)
+{
+    return place != SITE_OUTSIDE && rings[place] == ring;
+}
+
+bool fit_counts_into_ring(const Sensor *sensor, const uint32_t *rings, uint32_t ring)
+{
+    return sensor->kind == SENSOR_FLOW && is_in(rings, ring, sensor->to) &&
+           !is_in(rings, ring, sensor->from);
+}
+
+static bool counts_out_of_ring(const Sensor *sensor, const uint32_t *rings, uint32_t ring)
+{
+    return sensor->kind == SENSOR_FLOW && is_in(rings, ring, sensor->from) &&
+           !is_in(rings, ring, sensor->to);
+}
+
+static double fit_ring_stay_s(const VenueFit *fit, const uint32_t *rings, uint32_t ring)
+{
+    ARRAY_EACH (gate, &fit->demand.gates)
+        if (rings[gate->place] == ring && !site_gate_is_counted(fit->site, gate->place))
+            return NAN;
+    g_autofree float *entries = g_new0(float, fit->grid.ticks);
+    g_autofree float *exits = g_new0(float, fit->grid.ticks);
+    for (size_t s = 0; s < fit->site->sensors.count; s++) {
+        const Sensor *sensor = &fit->site->sensors.items[s];
+        float *sums = fit_counts_into_ring(sensor, rings, ring) ? entries
+                      : counts_out_of_ring(sensor, rings, ring) ? exits
+                                                                : NULL;
+        for (size_t tick = 0; sums && tick < fit->grid.ticks; tick++)
+            sums[tick] += fit_readings(fit, s)[tick];
+    }
+    return stay_mean_by_day_s(fit->grid, entries, exits);
+}
+
+double *fit_ring_stays_s(const VenueFit *fit, const uint32_t *rings)
+{
+    size_t places = fit->site->places.count;
+    double *stays_s = g_new(double, places);
+    bool several = false;
+    for (uint32_t place = 0; place < places; place++)
+        several |= rings[place] != rings[0];
+    for (uint32_t place = 0; place < places; place++)
+        stays_s[place] =
+            several && rings[place] == place ? fit_ring_stay_s(fit, rings, place) : NAN;
+    return stays_s;
+}
