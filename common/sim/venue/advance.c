@@ -153,8 +153,12 @@ static void advance_member(void *context, size_t member)
     for (size_t s = 0; s < layout->sensor_count; s++)
         before[s] = sensor_total(&layout->sensors[s], &crowd);
 
+    /* Newcomers mix fastest into a crowd that has just been read, but must queue with the rest. */
+    if (!conditions.crowded)
+        crowd_advance(&crowd, &conditions);
     venue_admit(venue, &stretch->inflows, stretch->expected + member, members, &crowd, &conditions);
-    crowd_advance(&crowd, &conditions);
+    if (conditions.crowded)
+        crowd_advance(&crowd, &conditions);
 
     for (size_t s = 0; s < layout->sensor_count; s++)
         stretch->changes[s * members + member] =

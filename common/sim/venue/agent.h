@@ -1,10 +1,10 @@
-/* What one agent does next. For crowd.c and the files that help it; others go through crowd.h. */
+/* What becomes of one agent. For crowd.c and the files that help it; others go through crowd.h. */
 #pragma once
 
 #include "sim/venue/crowd.h"
 
 /* People who must leave a place take about this long to set off. */
-#define CLEARING_S 120.0F
+#define SETTING_OFF_S 120.0F
 
 static inline float uniform_float(Random *random)
 {
@@ -15,29 +15,69 @@ static inline float uniform_float(Random *random)
  * An agent's random numbers follow from its key, so that it meets the same luck at its nth stop in
  * a scenario as in the baseline, whatever the others do.
  */
-static inline Random agent_dice(Agent *agent)
+static inline Random agent_dice(Past *past)
 {
-    return (Random){(uint64_t)agent->key++ << 32};
+    return (Random){(uint64_t)past->key++ << 32};
 }
 
-static inline float agent_leg_s(const Agent *agent, const Leg *leg)
+static inline void agent_draw_key(Past *past, Random *random)
 {
-    return leg->walk_m * agent->pace_s_per_m + leg->ride_s;
+    uint64_t bits = random_bits(random);
+    past->key = (uint32_t)bits;
+    past->tag = (uint16_t)(bits >> 32);
 }
 
-Agent agent_create(const Habits *habits, uint16_t place, float now_s, Random *random);
+/* It is left to the caller to give it a stay. */
+static inline void agent_create(Course *course, Past *past, const Habits *habits, uint16_t place,
+                                float now_s, Random *random)
+{
+    float slowness = 1 + habits->pace_spread * random_bell(random);
+    *course = (Course){.at = place,
+                       .slowness = (uint8_t)(CLAMP(slowness, 0.3F, 3.9F) * USUAL_SLOWNESS + 0.5F)};
+    *past = (Past){.entered_s = now_s, .gate = place};
+    agent_draw_key(past, random);
+}
 
-/* Each of these returns when the agent is next due: NAN once it has left. */
+/* The time from either end of a leg to its middle. */
+static inline float agent_half_leg_s(Course course, const Ways *ways, uint16_t leg)
+{
+    HalfLeg half = ways_half_leg(ways, leg);
+    return half.ride_s + half.walk_s * (float)course.slowness;
+}
 
-/* Begins a stay where the agent is. `from` is a place, or SITE_OUTSIDE. */
-float agent_stay(Agent *agent, const Conditions *conditions, uint32_t from, float now_s);
-float agent_end_of_stay_s(Agent *agent, const Conditions *conditions, float now_s, float stay_s);
+/* A stay is cut short at closing time. */
+static inline float agent_end_of_stay_s(Past *past, const Conditions *conditions, float now_s,
+                                        float stay_s)
+{
+    if (now_s + stay_s < conditions->closes_s)
+        return now_s + stay_s;
+    Random dice = agent_dice(past);
+    return MAX(now_s, conditions->closes_s) + SETTING_OFF_S * uniform_float(&dice);
+}
 
-/* Takes the next step towards its goal, bottleneck or not: a leg, a stay or the way out. */
-float agent_proceed(Agent *agent, Crowd *crowd, const Conditions *conditions, float now_s);
+/* Begins a stay where the agent is, and returns when it ends. `from` may be SITE_OUTSIDE. */
+static inline float agent_stay(Course *course, Past *past, const Conditions *conditions,
+                               uint32_t from, float now_s)
+{
+    Random dice = agent_dice(past);
+    course->phase = PHASE_STAYING;
+    course->situation = ways_situation(conditions->ways, course->at, from);
+    float usual_s = ways_draw_s(conditions->ways->situations[course->situation].dwell_s, &dice);
+    return agent_end_of_stay_s(past, conditions, now_s,
+                               usual_s * conditions->dwell_factor[course->at]);
+}
 
-/* Makes every move that is due, but stops short at a bottleneck, in PHASE_JOINING. */
-float agent_run(Agent *agent, Crowd *crowd, const Conditions *conditions, float due_s);
+/* ROUTE_NONE at its goal. */
+static inline uint16_t agent_next_leg(Course course, const Ways *ways)
+{
+    return routes_first_leg(course.on_foot ? ways->on_foot : ways->routes, course.at, course.goal);
+}
 
 /* The bottleneck at its next step, or SITE_NONE. */
-uint32_t agent_bottleneck(const Agent *agent, const Ways *ways);
+static inline uint32_t agent_bottleneck(Course course, const Ways *ways)
+{
+    uint16_t leg = agent_next_leg(course, ways);
+    CounterKind at_goal = course.leaving ? COUNTER_LEFT : COUNTER_STOPPED;
+    return leg != ROUTE_NONE ? bottleneck_at(&ways->bottlenecks, COUNTER_LEG, leg)
+                             : bottleneck_at(&ways->bottlenecks, at_goal, course.at);
+}

@@ -4,9 +4,8 @@
 #include <string.h>
 
 #include "sim/venue/agent.h"
+#include "sim/venue/moves.h"
 #include "sim/venue/queues.h"
-
-enum { SCAN_BATCH = 256 };
 
 void crowd_init(Crowd *crowd, const Ways *ways, Random random)
 {
@@ -24,8 +23,7 @@ void crowd_init(Crowd *crowd, const Ways *ways, Random random)
 void crowd_copy(Crowd *copy, const Crowd *crowd)
 {
     *copy = *crowd;
-    ARRAY_COPY(&copy->agents, &crowd->agents);
-    ARRAY_COPY(&copy->due_s, &crowd->due_s);
+    copy->agents = agents_copy(&crowd->agents);
     ARRAY_COPY(&copy->queues, &crowd->queues);
     copy->people = g_memdup2(crowd->people, crowd->place_count * sizeof *crowd->people);
     copy->passed = g_memdup2(crowd->passed, crowd->counter_count * sizeof *crowd->passed);
@@ -33,8 +31,7 @@ void crowd_copy(Crowd *copy, const Crowd *crowd)
 
 void crowd_clear(Crowd *crowd)
 {
-    ARRAY_CLEAR(&crowd->agents);
-    ARRAY_CLEAR(&crowd->due_s);
+    agents_clear(&crowd->agents);
     ARRAY_CLEAR(&crowd->queues);
     g_clear_pointer(&crowd->people, g_free);
     g_clear_pointer(&crowd->passed, g_free);
@@ -47,16 +44,14 @@ void crowd_transfer(Crowd *crowd, Archive *archive)
     ARCHIVE_VALUE(archive, crowd->random);
     ARCHIVE_VALUE(archive, crowd->ended);
     archive_bytes(archive, crowd->queues.items, crowd->queues.count * sizeof(Queue));
-    ARCHIVE_ARRAY(archive, &crowd->agents);
-    ARCHIVE_ARRAY(archive, &crowd->due_s);
+    agents_transfer(&crowd->agents, archive);
     archive_bytes(archive, crowd->people, crowd->place_count * sizeof *crowd->people);
     archive_bytes(archive, crowd->passed, crowd->counter_count * sizeof *crowd->passed);
-    archive->failed |= crowd->agents.count != crowd->due_s.count;
 }
 
 void crowd_empty(Crowd *crowd)
 {
-    crowd->agents.count = crowd->due_s.count = 0;
+    crowd->agents.count = 0;
     memset(crowd->people, 0, crowd->place_count * sizeof *crowd->people);
     ARRAY_EACH (queue, &crowd->queues)
         *queue = (Queue){0};
@@ -67,44 +62,63 @@ void crowd_shift(Crowd *crowd, float by_s)
     ARRAY_EACH (queue, &crowd->queues)
         queue->next_turn_s -= by_s;
     for (size_t i = 0; i < crowd->agents.count; i++) {
-        crowd->agents.items[i].entered_s -= by_s;
-        crowd->due_s.items[i] -= by_s;
+        crowd->agents.pasts[i].entered_s -= by_s;
+        crowd->agents.due_s[i] -= by_s;
     }
 }
 
-static void insert(Crowd *crowd, Agent agent, float due_s, Random *random)
+/* Frees a random index for one more agent. */
+static inline size_t make_room(Agents *agents, Random *random)
 {
-    ARRAY_PUSH(&crowd->agents, agent);
-    ARRAY_PUSH(&crowd->due_s, due_s);
-    size_t index = random_below(random, (uint32_t)crowd->agents.count);
-    ARRAY_LAST(&crowd->agents) = crowd->agents.items[index];
-    ARRAY_LAST(&crowd->due_s) = crowd->due_s.items[index];
-    crowd->agents.items[index] = agent;
-    crowd->due_s.items[index] = due_s;
-    crowd->people[agent.at]++;
+    if (agents->count == agents->capacity)
+        agents_reserve(agents, agents->count + 1);
+    size_t last = agents->count++, index = random_below(random, (uint32_t)agents->count);
+    agents_assign(agents, last, agents, index);
+    return index;
 }
 
-void crowd_add(Crowd *crowd, Agent agent, float due_s)
+void crowd_add_copies(Crowd *crowd, const Indices *models)
 {
-    agent.key = (uint32_t)random_bits(&crowd->random);
-    insert(crowd, agent, due_s, &crowd->random);
+    /* Adding reorders the agents, so the models are set aside first. */
+    if (models->count == 0)
+        return;
+    Agents copies = {0};
+    agents_reserve(&copies, models->count);
+    ARRAY_EACH (model, models)
+        agents_assign(&copies, copies.count++, &crowd->agents, *model);
+    for (size_t i = 0; i < copies.count; i++) {
+        size_t index = make_room(&crowd->agents, &crowd->random);
+        agents_assign(&crowd->agents, index, &copies, i);
+        agent_draw_key(&crowd->agents.pasts[index], &crowd->random);
+        crowd->people[copies.courses[i].at]++;
+    }
+    agents_clear(&copies);
 }
 
 void crowd_remove(Crowd *crowd, size_t index)
 {
-    crowd->people[crowd->agents.items[index].at]--;
-    crowd->agents.items[index] = crowd->agents.items[--crowd->agents.count];
-    crowd->due_s.items[index] = crowd->due_s.items[--crowd->due_s.count];
+    crowd->people[crowd->agents.courses[index].at]--;
+    agents_assign(&crowd->agents, index, &crowd->agents, --crowd->agents.count);
 }
 
-static void advance_agent(Crowd *crowd, const Conditions *conditions, size_t index)
+/* The agents beyond the batch have all moved, so any of them may fill a gap. */
+static void remove_gone(Crowd *crowd, size_t first, const Shortlist *gone)
 {
-    Agent *agent = &crowd->agents.items[index];
-    crowd->people[agent->at]--;
-    crowd->due_s.items[index] = agent_run(agent, crowd, conditions, crowd->due_s.items[index]);
-    crowd->people[agent->at]++;
-    if (isnan(crowd->due_s.items[index]))
-        crowd_remove(crowd, index);
+    for (size_t i = 0; i < gone->count; i++) {
+        while (crowd->agents.count && isnan(crowd->agents.due_s[crowd->agents.count - 1]))
+            crowd_remove(crowd, crowd->agents.count - 1);
+        if (first + gone->items[i] < crowd->agents.count)
+            crowd_remove(crowd, first + gone->items[i]);
+    }
+}
+
+static void fetch_batch_before(const Agents *agents, size_t end)
+{
+    const size_t line_bytes = 64;
+    for (size_t i = end - MIN(end, BATCH_AGENTS); i < end; i += line_bytes / sizeof(Course)) {
+        __builtin_prefetch(&agents->courses[i], 1, 2);
+        __builtin_prefetch(&agents->due_s[i], 1, 2);
+    }
 }
 
 void crowd_advance(Crowd *crowd, const Conditions *conditions)
@@ -113,19 +127,12 @@ void crowd_advance(Crowd *crowd, const Conditions *conditions)
         queues_advance(crowd, conditions);
         return;
     }
-    /* From the back, so that an agent which fills a gap has already moved. Listing the due ones
-     * first spares a branch that no processor can predict. */
-    uint32_t due[SCAN_BATCH + 1] = {0};
-    for (size_t end = crowd->agents.count; end > 0;) {
-        size_t due_count = 0;
-        for (size_t left = MIN(end, SCAN_BATCH); left > 0; left--) {
-            due[due_count] = (uint32_t)--end;
-            due_count += crowd->due_s.items[end] <= conditions->until_s;
-        }
-        for (size_t i = 0; i < due_count; i++)
-            __builtin_prefetch(&crowd->agents.items[due[i]]);
-        for (size_t i = 0; i < due_count; i++)
-            advance_agent(crowd, conditions, due[i]);
+    Shortlist gone;
+    for (size_t end = crowd->agents.count, first; end > 0; end = first) {
+        first = end - MIN(end, BATCH_AGENTS);
+        fetch_batch_before(&crowd->agents, first);
+        moves_make(agents_slice(&crowd->agents, first, end - first), crowd, conditions, &gone);
+        remove_gone(crowd, first, &gone);
     }
 }
 
@@ -134,14 +141,17 @@ static void add_stayer(Crowd *crowd, const Conditions *conditions, uint16_t plac
     const Ways *ways = conditions->ways;
     const WayPlace *way = &ways->places[place];
     float factor = conditions->dwell_factor[place];
-    Agent agent = agent_create(&ways->habits, place,
-                               conditions->until_s - way->mean_dwell_s * factor, random);
-    agent.seen = seen_bit(place);
-    agent.seen_count = 1;
-    agent.situation = way->lone ? ways_situation(ways, place, SITE_OUTSIDE) : place;
+    size_t index = make_room(&crowd->agents, random);
+    Course *course = &crowd->agents.courses[index];
+    Past *past = &crowd->agents.pasts[index];
+    agent_create(course, past, &ways->habits, place,
+                 conditions->until_s - way->mean_dwell_s * factor, random);
+    past->seen = seen_bit(place);
+    past->seen_count = 1;
+    course->situation = way->lone ? ways_situation(ways, place, SITE_OUTSIDE) : place;
     float left_s = ways_draw_s(way->left_s, random) * factor;
-    float due_s = agent_end_of_stay_s(&agent, conditions, conditions->until_s, left_s);
-    insert(crowd, agent, due_s, random);
+    crowd->agents.due_s[index] = agent_end_of_stay_s(past, conditions, conditions->until_s, left_s);
+    crowd->people[place]++;
 }
 
 void crowd_add_stayer(Crowd *crowd, const Conditions *conditions, uint16_t place)
@@ -162,26 +172,56 @@ static void admit_passers(Crowd *crowd, const Conditions *conditions, uint16_t g
     crowd->passed[crowd_counter(crowd->place_count, COUNTER_LEFT, gate)] += count - stayers;
 }
 
-void crowd_admit(Crowd *crowd, const Conditions *conditions, uint16_t gate, float from_s,
-                 uint32_t count)
+/* Moves people who have just entered on, and takes those who are still there into the crowd. */
+static void mix_in(Crowd *crowd, const Conditions *conditions, Agents *newcomers)
+{
+    Shortlist gone;
+    moves_make(*newcomers, crowd, conditions, &gone);
+    for (size_t i = 0; i < newcomers->count; i++) {
+        if (isnan(newcomers->due_s[i]) || crowd->agents.count >= conditions->most_agents)
+            crowd->people[newcomers->courses[i].at]--;
+        else
+            agents_assign(&crowd->agents,
+                          make_room(&crowd->agents, &(Random){newcomers->pasts[i].key}), newcomers,
+                          i);
+    }
+    newcomers->count = 0;
+}
+
+static void admit_at_gate(Crowd *crowd, const Conditions *conditions, Entrants entrants,
+                          Agents *newcomers)
 {
     /* However many enter, the first get the same luck, and the crowd's stream moves on by one. */
     Random random = {random_bits(&crowd->random)};
+    uint16_t gate = entrants.gate;
     const WayPlace *way = &conditions->ways->places[gate];
-    float span_s = conditions->until_s - from_s;
-    crowd->passed[crowd_counter(crowd->place_count, COUNTER_ENTERED, gate)] += count;
-    crowd->passed[crowd_counter(crowd->place_count, COUNTER_REACHED, gate)] += count;
+    float span_s = conditions->until_s - conditions->from_s;
+    crowd->passed[crowd_counter(crowd->place_count, COUNTER_ENTERED, gate)] += entrants.count;
+    crowd->passed[crowd_counter(crowd->place_count, COUNTER_REACHED, gate)] += entrants.count;
     if (way->lone && way->left_s[DWELL_STEPS] * conditions->dwell_factor[gate] < span_s / 4) {
-        admit_passers(crowd, conditions, gate, span_s, count, &random);
+        admit_passers(crowd, conditions, gate, span_s, entrants.count, &random);
         return;
     }
-    for (uint32_t i = 0; i < count && crowd->agents.count < conditions->most_agents; i++) {
-        float now_s = from_s + span_s * uniform_float(&random);
-        Agent agent = agent_create(&conditions->ways->habits, gate, now_s, &random);
-        Random order = {random_bits(&random)};
-        float due_s = agent_stay(&agent, conditions, SITE_OUTSIDE, now_s);
-        due_s = agent_run(&agent, crowd, conditions, due_s);
-        if (!isnan(due_s))
-            insert(crowd, agent, due_s, &order);
+    for (uint32_t i = 0; i < entrants.count && crowd->agents.count < conditions->most_agents; i++) {
+        float now_s = conditions->from_s + span_s * uniform_float(&random);
+        Course *course = &newcomers->courses[newcomers->count];
+        Past *past = &newcomers->pasts[newcomers->count];
+        agent_create(course, past, &conditions->ways->habits, gate, now_s, &random);
+        newcomers->due_s[newcomers->count++] =
+            agent_stay(course, past, conditions, SITE_OUTSIDE, now_s);
+        crowd->people[gate]++;
+        if (newcomers->count == BATCH_AGENTS)
+            mix_in(crowd, conditions, newcomers);
     }
+}
+
+void crowd_admit(Crowd *crowd, const Conditions *conditions, const Entrants *entrants, size_t count)
+{
+    Course courses[BATCH_AGENTS];
+    Past pasts[BATCH_AGENTS];
+    float due_s[BATCH_AGENTS];
+    Agents newcomers = {courses, pasts, due_s, 0, BATCH_AGENTS};
+    for (size_t i = 0; i < count; i++)
+        admit_at_gate(crowd, conditions, entrants[i], &newcomers);
+    mix_in(crowd, conditions, &newcomers);
 }

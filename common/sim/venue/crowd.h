@@ -2,46 +2,12 @@
  * One member's people. Each enters at a gate, chooses a place, walks the quickest route at their
  * own pace, stays, chooses again and leaves. An agent costs time only when it is due to move.
  *
- * Times are floats, in seconds from an epoch that the venue keeps recent. The agents are kept in
- * random order, so that the first few found at a place are a fair sample of it.
+ * The agents are kept in random order, so that the first few found at a place are a fair sample.
  */
 #pragma once
 
-#include "base/archive.h"
+#include "sim/venue/agents.h"
 #include "sim/venue/ways.h"
-
-typedef enum {
-    PHASE_STAYING,
-    PHASE_BEFORE_MIDDLE,
-    PHASE_AFTER_MIDDLE,
-    /* At a bottleneck, since the time that it is due: */
-    PHASE_JOINING, /* and may yet turn away */
-    PHASE_WAITING,
-} Phase;
-
-typedef struct {
-    SeenPlaces seen;
-    uint32_t key; /* of its random numbers */
-    float entered_s;
-    float pace_s_per_m;
-    uint16_t at;   /* where it counts: for a walker, the nearer end of the path */
-    uint16_t gate; /* that it entered by */
-    union {
-        uint16_t situation; /* while staying */
-        uint16_t leg;       /* while walking */
-    };
-    uint16_t origin, goal; /* of the walk */
-    uint8_t seen_count;
-    uint8_t phase : 3;
-    bool leaving : 1; /* whether the goal is its way out */
-    bool on_foot : 1; /* a ride to the goal was too full */
-    bool lost : 1;    /* it has given its goal or its stay up, and must choose again */
-} Agent;
-
-static inline bool agent_is_walking(const Agent *agent)
-{
-    return agent->phase == PHASE_BEFORE_MIDDLE || agent->phase == PHASE_AFTER_MIDDLE;
-}
 
 typedef struct {
     float next_turn_s; /* the earliest that anyone more may start */
@@ -56,8 +22,7 @@ typedef struct {
 
 typedef struct {
     Random random;
-    ARRAY(Agent) agents;
-    Floats due_s;     /* [agent]: when each next moves */
+    Agents agents;
     int32_t *people;  /* [place] */
     uint32_t *passed; /* [counter]: running totals, which wrap; see crowd_counter */
     size_t place_count, counter_count;
@@ -92,14 +57,19 @@ void crowd_shift(Crowd *crowd, float by_s);
 /* Moves everyone on to conditions->until_s. */
 void crowd_advance(Crowd *crowd, const Conditions *conditions);
 
-/* Lets people in at random times from `from_s`, and moves them on to conditions->until_s. */
-void crowd_admit(Crowd *crowd, const Conditions *conditions, uint16_t gate, float from_s,
-                 uint32_t count);
+typedef struct {
+    uint16_t gate;
+    uint32_t count;
+} Entrants;
+
+/* Lets people in at random times within the stretch, and moves them on to its end. */
+void crowd_admit(Crowd *crowd, const Conditions *conditions, const Entrants *entrants,
+                 size_t count);
 
 /* Adds someone who has been staying at a place for a while. */
 void crowd_add_stayer(Crowd *crowd, const Conditions *conditions, uint16_t place);
 
-/* It gets random numbers of its own, so that it may be a copy of another. */
-void crowd_add(Crowd *crowd, Agent agent, float due_s);
+/* Adds a copy of each listed agent, with random numbers of its own. */
+void crowd_add_copies(Crowd *crowd, const Indices *models);
 /* The last agent takes its index. */
 void crowd_remove(Crowd *crowd, size_t index);

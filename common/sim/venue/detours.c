@@ -28,27 +28,29 @@ static bool leg_remains(const Ways *old, const Ways *new, uint16_t index)
 }
 
 /* Returns when the agent is now due. */
-static float redirect(Agent *agent, const Ways *old, const Ways *new, float due_s, float now_s)
+static float redirect(Course *course, Past *past, const Ways *old, const Ways *new, float due_s,
+                      float now_s)
 {
-    bool walking = agent_is_walking(agent);
-    uint32_t next = walking ? old->routes->legs[agent->leg].to : agent->at;
-    bool stopped = new->places[agent->at].way_out == SITE_NONE ||
-                   (walking && !leg_remains(old, new, agent->leg));
-    bool thwarted = agent->phase == PHASE_STAYING
-                        ? new->places[agent->at].closed
-                        : new->places[agent->goal].closed ||
-                              isinf(routes_travel_s(new->routes, next, agent->goal));
-    agent->on_foot = false;
-    agent->lost = agent->lost || stopped || thwarted;
-    if (agent->phase == PHASE_STAYING)
-        agent->situation = ways_situation(new, agent->at, old->situations[agent->situation].from);
+    bool walking = course_is_walking(*course);
+    uint32_t next = walking ? old->routes->legs[course->leg].to : course->at;
+    bool stopped = new->places[course->at].way_out == SITE_NONE ||
+                   (walking && !leg_remains(old, new, course->leg));
+    bool thwarted = course->phase == PHASE_STAYING
+                        ? new->places[course->at].closed
+                        : new->places[course->goal].closed ||
+                              isinf(routes_travel_s(new->routes, next, course->goal));
+    course->on_foot = false;
+    course->lost = course->lost || stopped || thwarted;
+    if (course->phase == PHASE_STAYING)
+        course->situation =
+            ways_situation(new, course->at, old->situations[course->situation].from);
     if (!stopped && (!thwarted || walking))
         return due_s;
 
-    Random dice = agent_dice(agent);
-    agent->at = agent->situation = find_refuge(old, new, agent->at);
-    agent->phase = PHASE_STAYING;
-    return now_s + CLEARING_S * uniform_float(&dice);
+    Random dice = agent_dice(past);
+    course->at = course->situation = find_refuge(old, new, course->at);
+    course->phase = PHASE_STAYING;
+    return now_s + SETTING_OFF_S * uniform_float(&dice);
 }
 
 static void carry_queues(Crowd *fitted, const Crowd *crowd, const Ways *old, const Ways *new)
@@ -72,12 +74,12 @@ void detours_take(Crowd *crowd, const Ways *old, const Ways *new, float now_s)
         memcpy(fitted.passed, crowd->passed,
                MIN(fitted.counter_count, crowd->counter_count) * sizeof *crowd->passed);
     carry_queues(&fitted, crowd, old, new);
-    ARRAY_COPY(&fitted.agents, &crowd->agents);
-    ARRAY_COPY(&fitted.due_s, &crowd->due_s);
-    for (size_t i = 0; i < fitted.agents.count; i++) {
-        Agent *agent = &fitted.agents.items[i];
-        fitted.due_s.items[i] = redirect(agent, old, new, fitted.due_s.items[i], now_s);
-        fitted.people[agent->at]++;
+    Agents agents = fitted.agents = crowd->agents;
+    crowd->agents = (Agents){0};
+    for (size_t i = 0; i < agents.count; i++) {
+        agents.due_s[i] =
+            redirect(&agents.courses[i], &agents.pasts[i], old, new, agents.due_s[i], now_s);
+        fitted.people[agents.courses[i].at]++;
     }
     crowd_clear(crowd);
     *crowd = fitted;

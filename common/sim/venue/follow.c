@@ -158,7 +158,11 @@ void venue_admit(const Venue *venue, const Inflows *inflows, const float *expect
         if (inflow->entrance != SITE_NONE)
             counts[inflow->entrance] += count;
     }
-    ARRAY_EACH (inflow, inflows)
-        crowd_admit(crowd, conditions, (uint16_t)inflow->place, conditions->from_s,
-                    queues_let_in(crowd, conditions, inflow->place, counts[inflow->place]));
+    g_autofree Entrants *entrants = g_new(Entrants, inflows->count);
+    for (size_t gate = 0; gate < inflows->count; gate++) {
+        uint32_t place = inflows->items[gate].place;
+        entrants[gate] =
+            (Entrants){(uint16_t)place, queues_let_in(crowd, conditions, place, counts[place])};
+    }
+    crowd_admit(crowd, conditions, entrants, inflows->count);
 }

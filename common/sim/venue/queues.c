@@ -4,6 +4,7 @@
 
 #include "base/heap.h"
 #include "sim/venue/agent.h"
+#include "sim/venue/moves.h"
 
 /* The wait that people will bear is spread evenly between these. */
 #define LEAST_PATIENCE_S (10.0F * MINUTE_S)
@@ -18,37 +19,40 @@ typedef struct {
     Heap *releases; /* [bottleneck]: when each of those who take up its capacity will be done */
 } Service;
 
-static bool is_waiting(const Agent *agent)
+static bool is_waiting(Course course)
 {
-    return agent->phase == PHASE_JOINING || agent->phase == PHASE_WAITING;
+    return course.phase == PHASE_JOINING || course.phase == PHASE_WAITING;
 }
 
-static void note_holder(Service *service, const Agent *agent, float due_s)
+static void note_holder(Service *service, Course course, float due_s)
 {
     const Ways *ways = service->conditions->ways;
-    uint32_t held = agent->phase == PHASE_STAYING
-                        ? bottleneck_at(&ways->bottlenecks, COUNTER_STOPPED, agent->at)
-                        : bottleneck_at(&ways->bottlenecks, COUNTER_LEG, agent->leg);
-    if (held == SITE_NONE || isinf(ways->bottlenecks.list.items[held].capacity) || agent->lost)
+    uint32_t held = course.phase == PHASE_STAYING
+                        ? bottleneck_at(&ways->bottlenecks, COUNTER_STOPPED, course.at)
+                        : bottleneck_at(&ways->bottlenecks, COUNTER_LEG, course.leg);
+    if (held == SITE_NONE || isinf(ways->bottlenecks.list.items[held].capacity) || course.lost)
         return;
-    if (agent->phase == PHASE_BEFORE_MIDDLE)
-        due_s += agent_leg_s(agent, &ways->routes->legs[agent->leg]) / 2;
+    if (course.phase == PHASE_BEFORE_MIDDLE)
+        due_s += agent_half_leg_s(course, ways, course.leg);
     heap_push(&service->releases[held], (HeapItem){due_s, 0});
 }
 
-/* Moves it on from `due_s`, to the end of the stretch or to the next bottleneck. */
+/* Moves some agents on, to the end of the stretch or to their next bottleneck. */
+static void run_batch(Service *service, size_t first, size_t count)
+{
+    Agents batch = agents_slice(&service->crowd->agents, first, count);
+    Shortlist gone;
+    moves_make(batch, service->crowd, service->conditions, &gone);
+    for (size_t i = 0; i < count; i++)
+        if (is_waiting(batch.courses[i]) && !isnan(batch.due_s[i]))
+            heap_push(&service->arrivals, (HeapItem){batch.due_s[i], (uint32_t)(first + i)});
+}
+
 static void run_on(Service *service, uint32_t index, float due_s)
 {
-    Crowd *crowd = service->crowd;
-    Agent *agent = &crowd->agents.items[index];
-    if (!is_waiting(agent) && due_s <= service->conditions->until_s) {
-        crowd->people[agent->at]--;
-        due_s = agent_run(agent, crowd, service->conditions, due_s);
-        crowd->people[agent->at]++;
-    }
-    crowd->due_s.items[index] = due_s;
-    if (is_waiting(agent) && !isnan(due_s))
-        heap_push(&service->arrivals, (HeapItem){due_s, index});
+    service->crowd->agents.due_s[index] = due_s;
+    if (due_s <= service->conditions->until_s)
+        run_batch(service, index, 1);
 }
 
 /* When the next person may start: INFINITY if that is beyond this stretch. */
@@ -70,28 +74,28 @@ static float next_turn_s(Service *service, uint32_t index, float came_s)
     return full || turn_s > conditions->until_s ? INFINITY : turn_s;
 }
 
-static bool would_rather_walk(const Agent *agent, const Ways *ways, float wait_s)
+static bool would_rather_walk(const Course *course, const Ways *ways, float wait_s)
 {
-    return ways->on_foot && !agent->on_foot &&
-           routes_travel_s(ways->on_foot, agent->at, agent->goal) <
-               routes_travel_s(ways->routes, agent->at, agent->goal) + wait_s;
+    return ways->on_foot && !course->on_foot &&
+           routes_travel_s(ways->on_foot, course->at, course->goal) <
+               routes_travel_s(ways->routes, course->at, course->goal) + wait_s;
 }
 
-static bool gives_up(Agent *agent, float wait_s)
+static bool gives_up(const Course *course, Past *past, float wait_s)
 {
-    if (agent->leaving || wait_s <= LEAST_PATIENCE_S)
+    if (course->leaving || wait_s <= LEAST_PATIENCE_S)
         return false;
-    Random dice = agent_dice(agent);
+    Random dice = agent_dice(past);
     return wait_s > LEAST_PATIENCE_S + (MOST_PATIENCE_S - LEAST_PATIENCE_S) * uniform_float(&dice);
 }
 
 static void go_elsewhere(Service *service, uint32_t index, float now_s)
 {
-    Agent *agent = &service->crowd->agents.items[index];
-    agent->seen |= seen_bit(agent->goal);
-    agent->phase = PHASE_STAYING;
-    agent->situation = agent->at;
-    agent->lost = true;
+    Course *course = &service->crowd->agents.courses[index];
+    service->crowd->agents.pasts[index].seen |= seen_bit(course->goal);
+    course->phase = PHASE_STAYING;
+    course->situation = course->at;
+    course->lost = true;
     run_on(service, index, now_s + RETHINK_S);
 }
 
@@ -100,18 +104,18 @@ static void take_turn(Service *service, HeapItem arrival, uint32_t index, float 
     const Ways *ways = service->conditions->ways;
     const Bottleneck *bottleneck = &ways->bottlenecks.list.items[index];
     Queue *queue = &service->crowd->queues.items[index];
-    Agent *agent = &service->crowd->agents.items[arrival.index];
+    Course *course = &service->crowd->agents.courses[arrival.index];
     queue->next_turn_s = turn_s + bottleneck->interval_s;
     queue->served++;
     queue->waited_s += turn_s - arrival.key;
-    float due_s = agent_proceed(agent, service->crowd, service->conditions, turn_s);
+    float due_s = moves_proceed(service->crowd, arrival.index, service->conditions, turn_s);
     if (bottleneck->kind == COUNTER_LEG) {
         float load = (float)service->releases[index].count / bottleneck->capacity;
-        due_s += (FULL_PATH_SLOWNESS - 1) * load * load * ways->routes->legs[agent->leg].walk_m *
-                 agent->pace_s_per_m;
+        float walk_s = 2 * ways_half_leg(ways, course->leg).walk_s * (float)course->slowness;
+        due_s += (FULL_PATH_SLOWNESS - 1) * load * load * walk_s;
     }
     if (!isnan(due_s))
-        note_holder(service, agent, due_s);
+        note_holder(service, *course, due_s);
     run_on(service, arrival.index, due_s);
 }
 
@@ -119,11 +123,12 @@ static void serve(Service *service, HeapItem arrival)
 {
     const Conditions *conditions = service->conditions;
     const Ways *ways = conditions->ways;
-    Agent *agent = &service->crowd->agents.items[arrival.index];
+    Course *course = &service->crowd->agents.courses[arrival.index];
     float now_s = MAX(arrival.key, conditions->from_s);
-    uint32_t index = agent_bottleneck(agent, ways);
+    uint32_t index = agent_bottleneck(*course, ways);
     if (index == SITE_NONE) {
-        run_on(service, arrival.index, agent_proceed(agent, service->crowd, conditions, now_s));
+        run_on(service, arrival.index,
+               moves_proceed(service->crowd, arrival.index, conditions, now_s));
         return;
     }
     const Bottleneck *bottleneck = &ways->bottlenecks.list.items[index];
@@ -131,17 +136,18 @@ static void serve(Service *service, HeapItem arrival)
     float turn_s = next_turn_s(service, index, arrival.key);
     float wait_s =
         MIN(turn_s, conditions->until_s + (float)queue->waiting * bottleneck->turn_s) - now_s;
-    bool joining = agent->phase == PHASE_JOINING;
+    bool joining = course->phase == PHASE_JOINING;
     bool ride = bottleneck->kind == COUNTER_LEG && ways->routes->legs[bottleneck->index].ride_s > 0;
-    if (joining && ride && would_rather_walk(agent, ways, wait_s)) {
-        agent->on_foot = true;
+    if (joining && ride && would_rather_walk(course, ways, wait_s)) {
+        course->on_foot = true;
         heap_push(&service->arrivals, arrival);
-    } else if ((joining && gives_up(agent, wait_s)) ||
-               (now_s >= conditions->closes_s && !agent->leaving &&
+    } else if ((joining &&
+                gives_up(course, &service->crowd->agents.pasts[arrival.index], wait_s)) ||
+               (now_s >= conditions->closes_s && !course->leaving &&
                 bottleneck->kind == COUNTER_STOPPED)) {
         go_elsewhere(service, arrival.index, now_s);
     } else if (isinf(turn_s)) {
-        agent->phase = PHASE_WAITING;
+        course->phase = PHASE_WAITING;
         queue->waiting++;
     } else {
         take_turn(service, arrival, index, turn_s);
@@ -156,16 +162,16 @@ void queues_advance(Crowd *crowd, const Conditions *conditions)
     for (size_t i = 0; i < bottlenecks->list.count; i++)
         if (bottlenecks->list.items[i].kind != COUNTER_ENTERED)
             crowd->queues.items[i].waiting = 0;
-    for (uint32_t i = 0; i < crowd->agents.count; i++) {
-        if (!is_waiting(&crowd->agents.items[i]))
-            note_holder(&service, &crowd->agents.items[i], crowd->due_s.items[i]);
-        run_on(&service, i, crowd->due_s.items[i]);
-    }
+    for (size_t i = 0; i < crowd->agents.count; i++)
+        if (!is_waiting(crowd->agents.courses[i]))
+            note_holder(&service, crowd->agents.courses[i], crowd->agents.due_s[i]);
+    for (size_t first = 0; first < crowd->agents.count; first += BATCH_AGENTS)
+        run_batch(&service, first, MIN(crowd->agents.count - first, BATCH_AGENTS));
     while (service.arrivals.count)
         serve(&service, heap_pop(&service.arrivals));
 
     for (size_t i = crowd->agents.count; i-- > 0;)
-        if (isnan(crowd->due_s.items[i]))
+        if (isnan(crowd->agents.due_s[i]))
             crowd_remove(crowd, i);
     for (size_t i = 0; i < bottlenecks->list.count; i++)
         ARRAY_CLEAR(&releases[i]);

@@ -6,8 +6,9 @@ static void add_entrants(Crowd *crowd, const Conditions *conditions, const Entry
 {
     g_autofree uint32_t *passed = g_memdup2(crowd->passed, crowd->counter_count * sizeof *passed);
     Conditions at_entry = *conditions;
+    at_entry.from_s = entry->from_s;
     at_entry.until_s = entry->to_s;
-    crowd_admit(crowd, &at_entry, entry->gate, entry->from_s, (uint32_t)entry->more);
+    crowd_admit(crowd, &at_entry, &(Entrants){entry->gate, (uint32_t)entry->more}, 1);
     if (entry->to_s < conditions->until_s)
         crowd_advance(crowd, conditions);
     memcpy(crowd->passed, passed, crowd->counter_count * sizeof *passed);
@@ -23,12 +24,12 @@ static void remove_entrants(Crowd *crowd, EntryCorrection *entries, size_t entry
             earliest_s = MIN(earliest_s, entry->from_s);
         }
     for (size_t i = crowd->agents.count; surplus && i-- > 0;) {
-        const Agent *agent = &crowd->agents.items[i];
-        if (agent->entered_s < earliest_s)
+        const Past *past = &crowd->agents.pasts[i];
+        if (past->entered_s < earliest_s)
             continue;
         for (EntryCorrection *entry = entries; entry < entries + entry_count; entry++)
-            if (entry->more < 0 && entry->gate == agent->gate &&
-                agent->entered_s >= entry->from_s && agent->entered_s <= entry->to_s) {
+            if (entry->more < 0 && entry->gate == past->gate && past->entered_s >= entry->from_s &&
+                past->entered_s <= entry->to_s) {
                 entry->more++;
                 surplus--;
                 crowd_remove(crowd, i);
@@ -50,7 +51,7 @@ static void pick_agents(Crowd *crowd, int32_t *lacking, Indices *spare, Indices 
         picks += (size_t)MIN(abs(lacking[place]), crowd->people[place]);
     uint32_t count = (uint32_t)crowd->agents.count;
     for (uint32_t i = random_below(&crowd->random, count); picks; i = i + 1 < count ? i + 1 : 0) {
-        int32_t *lack = &lacking[crowd->agents.items[i].at];
+        int32_t *lack = &lacking[crowd->agents.courses[i].at];
         if (*lack == 0)
             continue;
         Indices *picked = *lack < 0 ? spare : models;
@@ -63,17 +64,14 @@ static void pick_agents(Crowd *crowd, int32_t *lacking, Indices *spare, Indices 
 /* The mover takes up the model's doings, and keeps its own past. */
 static void move_beside(Crowd *crowd, uint32_t mover, uint32_t model)
 {
-    Agent *agent = &crowd->agents.items[mover];
-    Agent moved = crowd->agents.items[model];
-    moved.entered_s = agent->entered_s;
-    moved.gate = agent->gate;
-    moved.key = agent->key;
-    moved.seen = agent->seen | seen_bit(moved.at);
-    moved.seen_count = agent->seen_count;
-    crowd->people[agent->at]--;
-    crowd->people[moved.at]++;
-    *agent = moved;
-    crowd->due_s.items[mover] = crowd->due_s.items[model];
+    const Agents *agents = &crowd->agents;
+    uint16_t place = agents->courses[model].at;
+    crowd->people[agents->courses[mover].at]--;
+    crowd->people[place]++;
+    agents->courses[mover] = agents->courses[model];
+    agents->due_s[mover] = agents->due_s[model];
+    agents->pasts[mover].origin = agents->pasts[model].origin;
+    agents->pasts[mover].seen |= seen_bit(place);
 }
 
 static void match_places(Crowd *crowd, const Conditions *conditions, const int32_t *wanted)
@@ -89,16 +87,7 @@ static void match_places(Crowd *crowd, const Conditions *conditions, const int32
     ARRAY_SORT(&spare, compare_descending);
     ARRAY_EACH (index, &spare)
         crowd_remove(crowd, *index);
-
-    /* Adding reorders the agents, so the models are set aside first. */
-    g_autofree Agent *clones = g_new(Agent, models.count);
-    g_autofree float *due_s = g_new(float, models.count);
-    for (size_t i = 0; i < models.count; i++) {
-        clones[i] = crowd->agents.items[models.items[i]];
-        due_s[i] = crowd->due_s.items[models.items[i]];
-    }
-    for (size_t i = 0; i < models.count; i++)
-        crowd_add(crowd, clones[i], due_s[i]);
+    crowd_add_copies(crowd, &models);
     for (size_t place = 0; place < crowd->place_count; place++)
         for (int32_t i = 0; i < lacking[place]; i++)
             crowd_add_stayer(crowd, conditions, (uint16_t)place);

@@ -4,6 +4,7 @@
 #include "sim/venue/agent.h"
 #include "sim/venue/follow.h"
 #include "sim/venue/measures.h"
+#include "sim/venue/shortlist.h"
 
 static void report_zones(const Venue *venue, float *values, Estimate *estimate)
 {
@@ -55,14 +56,27 @@ typedef struct {
     float *per_h; /* [leg][member] */
 } Flows;
 
+/* Those on a leg, each over the time that they take to cross it. */
 static void measure_flows(void *context, size_t member)
 {
     const Flows *flows = context;
-    const Venue *venue = flows->venue;
-    ARRAY_EACH (agent, &venue->crowds[member].agents)
-        if (agent_is_walking(agent))
-            flows->per_h[agent->leg * venue->sim.members + member] +=
-                HOUR_S / fmaxf(agent_leg_s(agent, &venue->ways->routes->legs[agent->leg]), 1);
+    const Ways *ways = flows->venue->ways;
+    const Agents *agents = &flows->venue->crowds[member].agents;
+    g_autofree float *per_h = g_new0(float, ways->routes->leg_count);
+    Shortlist walkers;
+    for (size_t first = 0; first < agents->count; first += BATCH_AGENTS) {
+        const Course *courses = agents->courses + first;
+        walkers.count = 0;
+        for (size_t i = 0; i < MIN(agents->count - first, BATCH_AGENTS); i++)
+            shortlist_add_if(&walkers, i, course_is_walking(courses[i]));
+        for (size_t i = 0; i < walkers.count; i++) {
+            Course course = courses[walkers.items[i]];
+            float leg_s = 2 * agent_half_leg_s(course, ways, course.leg);
+            per_h[course.leg] += HOUR_S / MAX(leg_s, 1);
+        }
+    }
+    for (size_t leg = 0; leg < ways->routes->leg_count; leg++)
+        flows->per_h[leg * flows->venue->sim.members + member] = per_h[leg];
 }
 
 /* A row's index is its leg, and its subject is "from/to". */
@@ -121,26 +135,29 @@ static Point point_along(const Shape *line, double share)
     return ARRAY_LAST(line);
 }
 
-static Point walker_point(const Venue *venue, const Agent *agent, double due_s)
+static Point walker_point(const Venue *venue, Course course, float due_s)
 {
     const Site *site = venue_changed_site(venue);
-    const Path *path = &site->paths.items[agent->leg / 2];
-    double left = (due_s - venue->sim.time_s) /
-                  fmaxf(agent_leg_s(agent, &venue->ways->routes->legs[agent->leg]), 1e-3F);
-    double share = (agent->phase == PHASE_BEFORE_MIDDLE ? 0.5 : 1) - CLAMP(left, 0, 0.5);
+    const Path *path = &site->paths.items[course.leg / 2];
+    double left = (venue->epoch_s + due_s - venue->sim.time_s) /
+                  fmaxf(2 * agent_half_leg_s(course, venue->ways, course.leg), 1e-3F);
+    double share = (course.phase == PHASE_BEFORE_MIDDLE ? 0.5 : 1) - CLAMP(left, 0, 0.5);
     Shape straight = {(Point[]){site->places.items[path->from].at, site->places.items[path->to].at},
                       2, 2};
     return point_along(path->shape.count ? &path->shape : &straight,
-                       agent->leg % 2 ? 1 - share : share);
+                       course.leg % 2 ? 1 - share : share);
 }
 
-/* Its spot follows from what it keeps for life, so that it stands still from one sketch to the
- * next. */
-static Point stayer_point(const Place *place, const Agent *agent)
+/* The same numbers for as long as the agent is there. */
+static Random lifelong_dice(const Venue *venue, const Past *past)
+{
+    return random_stream((uint64_t)past->gate << 16 | past->tag,
+                         (uint64_t)(int64_t)(venue->epoch_s + past->entered_s));
+}
+
+static Point stayer_point(const Place *place, Random random)
 {
     const double usual_radius_m = 8;
-    Random random =
-        random_stream((uint64_t)(agent->pace_s_per_m * 1e7F), (uint64_t)(int64_t)agent->entered_s);
     double radius_m = !isnan(place->radius_m) ? place->radius_m
                       : place->polygon.count  ? sqrt(shape_area_m2(&place->polygon)) / 2
                                               : usual_radius_m;
@@ -153,14 +170,15 @@ static Point stayer_point(const Place *place, const Agent *agent)
 /* Where one of member 0's agents is. False if that has no coordinates. */
 static bool find_agent(const Venue *venue, size_t index, Point *point)
 {
-    const Crowd *crowd = &venue->crowds[0];
     const Place *places = venue->sim.site->places.items;
-    const Agent *agent = &crowd->agents.items[index];
-    const Leg *leg = agent_is_walking(agent) ? &venue->ways->routes->legs[agent->leg] : NULL;
+    const Agents *agents = &venue->crowds[0].agents;
+    Course course = agents->courses[index];
+    const Leg *leg = course_is_walking(course) ? &venue->ways->routes->legs[course.leg] : NULL;
     bool on_path = leg && places[leg->from].located && places[leg->to].located;
-    *point = on_path ? walker_point(venue, agent, venue->epoch_s + crowd->due_s.items[index])
-                     : stayer_point(&places[agent->at], agent);
-    return on_path || places[agent->at].located;
+    *point = on_path
+                 ? walker_point(venue, course, agents->due_s[index])
+                 : stayer_point(&places[course.at], lifelong_dice(venue, &agents->pasts[index]));
+    return on_path || places[course.at].located;
 }
 
 void venue_sketch(const Sim *sim, size_t most, Sketch *sketch)
@@ -178,9 +196,7 @@ static void sense_fixes(const Venue *venue, uint32_t s, Random *random, Observat
     const Site *site = venue->sim.site;
     const Sensor *sensor = &site->sensors.items[s];
     for (size_t i = 0; i < venue->crowds[0].agents.count; i++) {
-        const Agent *agent = &venue->crowds[0].agents.items[i];
-        Random own = random_stream((uint64_t)(agent->pace_s_per_m * 1e7F),
-                                   (uint64_t)(int64_t)(venue->epoch_s + agent->entered_s));
+        Random own = lifelong_dice(venue, &venue->crowds[0].agents.pasts[i]);
         own = random_stream(own.state, g_str_hash(sensor->id));
         Point point;
         if (random_uniform(&own) >= sensor->share || !find_agent(venue, i, &point))

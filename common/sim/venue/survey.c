@@ -25,7 +25,8 @@ static void admit_all(Crowd *crowd, const Conditions *conditions, const Demand *
     for (size_t gate = 0; gate < demand->gates.count; gate++) {
         so_far += weekly_total(demand, gate);
         uint32_t count = (uint32_t)lround(visitors * so_far / total) - admitted;
-        crowd_admit(crowd, conditions, (uint16_t)demand->gates.items[gate].place, 0, count);
+        crowd_admit(crowd, conditions,
+                    &(Entrants){(uint16_t)demand->gates.items[gate].place, count}, 1);
         admitted += count;
     }
 }

@@ -10,13 +10,11 @@
  * Members buy accuracy, so a site gets as many as fit a budget of agents. A forecast only adds its
  * members up, which takes far fewer than finding correlations between them does.
  */
-enum {
-    FEWEST_MEMBERS = 128,
-    MOST_MEMBERS = 512,
-    SMALL_CROWD = 250,
-    AGENT_BUDGET = 6000000,
-    FORECAST_AGENT_BUDGET = 400000
-};
+enum { FEWEST_MEMBERS = 128, MOST_MEMBERS = 512, SMALL_CROWD = 250, AGENT_BUDGET = 6000000 };
+enum { FORECAST_AGENT_BUDGET = 400000 };
+
+/* At a stadium's size, a forecast is better prompt, and a few percent rougher. */
+enum { FEWEST_FORECAST_MEMBERS = 32, MOST_FORECAST_AGENTS = 3000000 };
 
 #define PARAMETER_STREAM (UINT64_MAX - 2)
 
@@ -76,10 +74,10 @@ static bool read_plans(Venue *venue, const Model *model, Error *error)
     return venue->layout != NULL;
 }
 
-static size_t members_within(const Venue *venue, double budget, size_t most)
+static size_t members_within(const Venue *venue, double budget, size_t fewest, size_t most)
 {
     size_t members = most;
-    while (members / 2 >= FEWEST_MEMBERS && (double)members * venue->layout->busy_people > budget)
+    while (members / 2 >= fewest && (double)members * venue->layout->busy_people > budget)
         members /= 2;
     return members;
 }
@@ -88,7 +86,8 @@ static size_t members_to_suit(const Venue *venue)
 {
     /* Counts of a few people say little each, so a crowd that is known to be small needs more. */
     bool small = venue->demand.sized && venue->layout->busy_people <= SMALL_CROWD;
-    return members_within(venue, AGENT_BUDGET, small ? 2 * MOST_MEMBERS : MOST_MEMBERS);
+    return members_within(venue, AGENT_BUDGET, FEWEST_MEMBERS,
+                          small ? 2 * MOST_MEMBERS : MOST_MEMBERS);
 }
 
 static Sim *venue_create(Sim base, const Model *model, Error *error)
@@ -169,8 +168,10 @@ static Sim *venue_fork(const Sim *sim)
 
 static Sim *venue_fork_for_forecast(const Sim *sim)
 {
-    return fork_members(sim,
-                        members_within((const Venue *)sim, FORECAST_AGENT_BUDGET, sim->members));
+    const Venue *venue = (const Venue *)sim;
+    size_t members = members_within(venue, FORECAST_AGENT_BUDGET, FEWEST_MEMBERS, sim->members);
+    return fork_members(
+        sim, members_within(venue, MOST_FORECAST_AGENTS, FEWEST_FORECAST_MEMBERS, members));
 }
 
 static void venue_transfer(Sim *sim, Archive *archive)

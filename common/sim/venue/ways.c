@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "sim/venue/agents.h"
 #include "sim/venue/exits.h"
 
 /* Nobody stays for ever, whatever a model file says. */
@@ -170,6 +171,17 @@ static Routes *find_routes_on_foot(const Making *making)
     return any ? routes_create(site, speeds) : NULL;
 }
 
+static HalfLeg *halve_legs(const Routes *routes, const Habits *habits)
+{
+    HalfLeg *halves = g_new0(HalfLeg, routes->leg_count + 1);
+    for (size_t i = 0; i < routes->leg_count; i++) {
+        const Leg *leg = &routes->legs[i];
+        halves[i + 1] = (HalfLeg){leg->walk_m * habits->pace_s_per_m / USUAL_SLOWNESS / 2,
+                                  leg->ride_s / 2, (uint16_t)leg->to};
+    }
+    return halves;
+}
+
 static void lay_out(const Making *making)
 {
     Ways *ways = making->ways;
@@ -191,6 +203,7 @@ static void lay_out(const Making *making)
         add_place(ways, (uint16_t)place);
     ways->bottlenecks = bottlenecks_find(site, ways->routes, &ways->habits);
     ways->on_foot = find_routes_on_foot(making);
+    ways->half_legs = halve_legs(ways->routes, &ways->habits);
 }
 
 /* Takes a reference to `source` over. */
@@ -255,6 +268,7 @@ static void clear(void *box)
     routes_free(ways->routes);
     routes_free(ways->on_foot);
     habits_clear(&ways->habits);
+    g_free(ways->half_legs);
     g_free(ways->situations);
     g_free(ways->places);
     lots_clear(&ways->lots);

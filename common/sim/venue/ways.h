@@ -25,12 +25,20 @@ typedef struct {
     bool closed;      /* nobody stops, enters or leaves there, though they may pass */
 } WayPlace;
 
+/* What a walker needs of a leg, in little room. */
+typedef struct {
+    float walk_s; /* for each unit of an agent's slowness */
+    float ride_s;
+    uint16_t to;
+} HalfLeg;
+
 /* What ways are made from. */
 typedef struct WaySource WaySource;
 
 typedef struct {
     Routes *routes;
-    Routes *on_foot; /* without the rides that can be full; NULL if none can */
+    Routes *on_foot;    /* without the rides that can be full; NULL if none can */
+    HalfLeg *half_legs; /* see ways_half_leg */
     Habits habits;
     WaySituation *situations;
     WayPlace *places;
@@ -55,6 +63,12 @@ void ways_unref(Ways *ways);
  */
 Ways *ways_alter(const Ways *usual, const Site *site, const double *speeds, const double *appeal,
                  Error *error);
+
+/* ROUTE_NONE wraps round to a leg that takes no time, which spares its callers a branch. */
+static inline HalfLeg ways_half_leg(const Ways *ways, uint16_t leg)
+{
+    return ways->half_legs[(uint16_t)(leg + 1)];
+}
 
 static inline uint16_t ways_situation(const Ways *ways, uint16_t place, uint32_t from)
 {
