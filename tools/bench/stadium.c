@@ -105,7 +105,7 @@ cJSON *stadium_draw(size_t places)
         add_zone(site, i);
     size_t sensors = (size_t)cJSON_GetArraySize(json_member(site, "sensors"));
     for (size_t i = 0; sensors + i < places * 5 / 2; i++)
-        add_sensor(site, "footfall", "place", id_of('p', 3 * i).text);
+        add_sensor(site, "footfall", "place", id_of('p', 3 * i % places).text);
     return site;
 }
 
