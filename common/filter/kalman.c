@@ -13,8 +13,6 @@ enum {
     ROWS_AT_ONCE = 64,         /* which stay in the nearest cache throughout a round */
 };
 
-#define NO_EFFECT UINT32_MAX
-
 /* A reading changes each member of its own row by shift + narrowing * anomaly. */
 typedef struct {
     uint32_t row;
@@ -34,7 +32,7 @@ typedef struct {
 } Effect;
 
 typedef struct {
-    uint32_t first, last;
+    uint32_t first, last, count;
 } EffectChain;
 
 typedef struct {
@@ -126,21 +124,21 @@ static void find_slopes(Followers *rows, Effect *effect, size_t first_slot, bool
         rows->slopes[own] = 1;
 }
 
-/* Moves some rows of a block by all of the round's corrections so far, and returns their number. */
-static size_t follow(const Round *round, uint32_t block, Followers *rows, bool preview)
+/* Moves some rows of a block by all of the round's corrections so far. */
+static void follow(const Round *round, uint32_t block, Followers *rows, bool preview)
 {
-    size_t effects = 0, offset = rows->first_row - round->blocks->blocks.items[block].first_row;
+    EffectChain chain = round->chains[block];
+    size_t offset = rows->first_row - round->blocks->blocks.items[block].first_row;
     for (size_t r = 0; r < rows->count; r++)
         rows->variances[r] =
             (float)stats_moments(rows->values + r * rows->members, rows->members).variance;
-    for (uint32_t i = round->chains[block].first; i != NO_EFFECT; effects++) {
+    for (uint32_t i = chain.first, left = chain.count; left > 0; left--) {
         Effect *effect = &round->effects.items[i];
         find_covariances(rows, effect->correction->anomalies);
         find_slopes(rows, effect, effect->first_slot + offset, preview);
         move_rows(rows, effect->correction, effect->weight);
         i = effect->next;
     }
-    return effects;
 }
 
 static void correct_block(void *context, size_t index)
@@ -171,7 +169,7 @@ static void finish_round(Round *round)
         if (round->corrections[i].memory)
             recall_end(round->corrections[i].memory, round->corrections[i].departures);
     ARRAY_EACH (block, &round->linked_blocks)
-        round->chains[*block].first = NO_EFFECT;
+        round->chains[*block].count = 0;
     round->count = round->previews = round->rows_moved = 0;
     round->effects.count = round->linked_blocks.count = 0;
 }
@@ -186,7 +184,8 @@ static void preview_row(Round *round, const BlockReading *reading, float *values
         Block block = blocks->blocks.items[number];
         if (reading->row - block.first_row < block.row_count) {
             Followers row = {values, reading->row, 1, .members = blocks->members};
-            round->previews += follow(round, number, &row, true);
+            follow(round, number, &row, true);
+            round->previews += round->chains[number].count;
             return;
         }
     }
@@ -216,7 +215,7 @@ static void add_effect(Round *round, uint32_t block, Effect effect)
 {
     EffectChain *chain = &round->chains[block];
     uint32_t index = (uint32_t)round->effects.count;
-    if (chain->first == NO_EFFECT) {
+    if (chain->count++ == 0) {
         chain->first = index;
         ARRAY_PUSH(&round->linked_blocks, block);
     } else {
@@ -232,7 +231,7 @@ static void link_correction(Round *round, const BlockReading *reading, SeriesMem
     uint32_t rows = 0;
     for (size_t i = 0; i < reading->link_count; i++) {
         BlockLink link = round->blocks->links.items[reading->first_link + i];
-        add_effect(round, link.block, (Effect){correction, link.weight, rows, .next = NO_EFFECT});
+        add_effect(round, link.block, (Effect){correction, link.weight, rows, .next = 0});
         rows += round->blocks->blocks.items[link.block].row_count;
     }
     round->rows_moved += rows;
@@ -257,9 +256,7 @@ void kalman_update(Kalman *kalman, Blocks *blocks, const float *shares)
             ARRAY_PUSH(&kalman->series, (SeriesMemory){0});
     g_autofree float *anomalies =
         g_new(float, MIN(blocks->readings.count, ROUND_READINGS) * blocks->members);
-    g_autofree EffectChain *chains = g_new(EffectChain, blocks->blocks.count);
-    for (size_t block = 0; block < blocks->blocks.count; block++)
-        chains[block].first = NO_EFFECT;
+    g_autofree EffectChain *chains = g_new0(EffectChain, blocks->blocks.count);
 
     Round round = {blocks, .anomalies = anomalies, .chains = chains};
     for (size_t i = 0; i < blocks->readings.count; i++) {

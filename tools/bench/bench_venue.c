@@ -150,7 +150,7 @@ static void follow_itinerary(Situation *situation)
 {
     Role role = role_of(situation->place);
     situation_set_dwell(situation, role == GATE ? 0 : STOP_S, 0);
-    situation->leave_chance = role == SECOND_STOP;
+    situation->leave_chance = role == SECOND_STOP ? 1 : 0;
     situation->onward.count = situation->exits.count = 0;
     for (uint32_t place = 0; place < PLACES; place++) {
         if (role_of(place) == role + 1)
