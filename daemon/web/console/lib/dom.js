@@ -174,7 +174,14 @@ export function themeColour(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 }
 
-/** Everything is sized in rem, which grows with the screen. */
+/** @type {number | undefined} */
+let knownRemPx;
+
+/**
+ * Everything is sized in rem, which grows with the screen. Asking restyles the page, so one answer
+ * serves all the shapes that are drawn in one go.
+ */
 export function remPx() {
-  return parseFloat(getComputedStyle(document.documentElement).fontSize);
+  if (knownRemPx === undefined) queueMicrotask(() => (knownRemPx = undefined));
+  return (knownRemPx ??= parseFloat(getComputedStyle(document.documentElement).fontSize));
 }

@@ -71,19 +71,30 @@ const overlap = (a, b) =>
   a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 
 /**
- * Every way that each label could be drawn. All are measured together, to lay the page out seldom.
+ * Where a label that is drawn at the first corner of its point would be at another.
+ * @param {DOMRect} box
+ * @param {DOMRect} pin
+ * @param {string} corner
+ */
+function mirrored({ left, right, top, bottom, width, height }, pin, corner) {
+  const x = corner.includes("left") ? 2 * pin.left - right : left;
+  const y = corner.includes("bottom") ? 2 * pin.top - bottom : top;
+  return new DOMRect(x, y, width, height);
+}
+
+/**
+ * Every way that each label could be drawn. All are measured together, to lay the page out once.
  * @param {HTMLElement[]} labels
  * @param {"whole" | "brief"} form
  */
 function placements(labels, form) {
-  const corners = labels.every(({ dataset }) => dataset.kind === "zone")
-    ? CORNERS.slice(0, 1)
-    : CORNERS;
-  const byCorner = corners.map((corner) => {
-    for (const { dataset } of labels) Object.assign(dataset, { form, corner });
-    return labels.map((one) => ({ form, corner, box: one.getBoundingClientRect() }));
+  for (const { dataset } of labels) Object.assign(dataset, { form, corner: CORNERS[0] });
+  return labels.map((one) => {
+    const box = one.getBoundingClientRect();
+    const pin = one.closest(".leaflet-marker-icon")?.getBoundingClientRect() ?? box;
+    const corners = one.dataset.kind === "zone" ? CORNERS.slice(0, 1) : CORNERS;
+    return corners.map((corner) => ({ form, corner, box: mirrored(box, pin, corner) }));
   });
-  return labels.map((_, index) => byCorner.map((all) => all[index]));
 }
 
 /**

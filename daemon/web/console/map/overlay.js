@@ -64,7 +64,9 @@ export function explain(layer, lines) {
  * @param {Record<string, string | boolean>} data
  */
 export function setData(path, data) {
-  Object.assign(/** @type {SVGElement} */ (path.getElement()).dataset, data);
+  const { dataset } = /** @type {SVGElement} */ (path.getElement());
+  for (const [key, value] of Object.entries(data))
+    if (dataset[key] !== String(value)) dataset[key] = String(value);
 }
 
 /**
