@@ -62,7 +62,8 @@ static inline float smaller(float a, float b)
 float motion_earliness(const Journey *journey, uint32_t stop, double since_start_s)
 {
     float early_s = journey->calls[stop].departure_s - (float)since_start_s;
-    return smaller(larger(early_s, 0), WELL_AHEAD_S) * (1 / WELL_AHEAD_S);
+    /* From 0 to 1, without the branch that a clamp compiles to, which would be a toss-up. */
+    return (fabsf(early_s) - fabsf(early_s - WELL_AHEAD_S) + WELL_AHEAD_S) * (0.5F / WELL_AHEAD_S);
 }
 
 float motion_mean_dwell_s(const Doors *doors, float boarders)
@@ -83,7 +84,7 @@ float motion_traffic_s(const Transit *transit, uint32_t index, size_t member)
     return larger(link_s - standing_s, link->least_s);
 }
 
-static Leg leg_of(const Way *way, uint32_t stop, float ahead_s)
+G_NO_INLINE static Leg leg_of(const Way *way, uint32_t stop, float ahead_s)
 {
     const Transit *transit = way->transit;
     const Journey *journey = &way->journey;
@@ -136,7 +137,7 @@ static void way_clear(Way *way)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Way, way_clear)
 
 /* A leg is worked out when the first member comes to it. */
-static const Leg *leg_at(const Way *way, const Member *member)
+static inline const Leg *leg_at(const Way *way, const Member *member)
 {
     uint32_t stop = (uint32_t)member->rows[VEHICLE_STOP];
     if (!way->legs[stop].record) {
@@ -146,7 +147,7 @@ static const Leg *leg_at(const Way *way, const Member *member)
     return &way->legs[stop];
 }
 
-static Member load_member(const Way *way, size_t index)
+static inline Member load_member(const Way *way, size_t index)
 {
     Member member = {index, (float)(way->vehicle->clock_s - way->journey.start_s), {0}};
     for (size_t row = 0; row < VEHICLE_ROWS; row++)
@@ -170,10 +171,20 @@ static Random draws_of(const Way *way, size_t member, uint32_t stop, DrawKind ki
     return (Random){random_bits(&mixer)};
 }
 
-static inline float luck_of(const float *table, const Member *member, Random *random)
+/* A member's luck on one link, all from one random number, since arrivals need millions. */
+typedef struct {
+    float own;     /* from the table given: its change of pace, or its delay in setting out */
+    float traffic; /* skewed */
+    float uniform;
+    Random more; /* for what is seldom needed */
+} Luck;
+
+static inline Luck luck_of(const Way *way, const Member *member, DrawKind kind, const float *table)
 {
-    uint64_t bits = random_bits(random);
-    return noise_of(table, member->index % 2 ? ~bits : bits);
+    Random more = draws_of(way, member->index, (uint32_t)member->rows[VEHICLE_STOP], kind);
+    uint64_t bits = member->index % 2 ? ~more.state : more.state;
+    return (Luck){noise_of(table, bits), noise_of(way->transit->timetable->skewed, bits >> 16),
+                  (float)(more.state & 0xffffff) * 0x1p-24F, more};
 }
 
 /* Between the share of a link's length and the share of its time. */
@@ -190,8 +201,8 @@ static float along_m_at(const Leg *leg, float time_share)
 {
     const float *shares = leg->record->shares;
     int cell = 0;
-    while (cell + 1 < LINK_CELLS && shares[cell + 1] <= time_share)
-        cell++;
+    for (int i = 1; i < LINK_CELLS; i++)
+        cell += shares[i] <= time_share;
     float within = (time_share - shares[cell]) / larger(shares[cell + 1] - shares[cell], 1e-6F);
     return leg->start_m + leg->length_m * ((float)cell + within) / LINK_CELLS;
 }
@@ -306,7 +317,7 @@ void motion_assume_load(Transit *transit, Vehicle *vehicle, double along_m)
 
 /* The whole link's time, drawn so that the last `share_left` of it scatters as it should. */
 static inline float draw_link_s(const Way *way, const Leg *leg, const Member *member,
-                                float share_left, Random *random)
+                                float share_left, const Luck *luck)
 {
     size_t i = member->index;
     float earliness =
@@ -314,16 +325,15 @@ static inline float draw_link_s(const Way *way, const Leg *leg, const Member *me
     float slowness =
         way->course_slowness[i] + member->rows[VEHICLE_SLOWNESS] + way->keeping[i] * earliness;
     float link_s = leg->usual_s[i] + leg->jam_left * (leg->now_s[i] - leg->usual_s[i]);
-    float noise = luck_of(way->transit->timetable->skewed, member, random);
     return link_s * way->journey.scale * (1 + slowness) +
-           leg->scatter_s * noise / sqrtf(larger(share_left, 0.5F));
+           leg->scatter_s * luck->traffic / sqrtf(larger(share_left, 0.5F));
 }
 
-static float draw_long_wait_s(const Leg *leg, float share_left, Random *random)
+static inline float draw_long_wait_s(const Leg *leg, float share_left, Luck *luck)
 {
-    return random_uniform(random) < leg->long_wait_chance * share_left
+    return luck->uniform < leg->long_wait_chance * share_left
                ? (float)(LONG_WAIT_S +
-                         (leg->long_wait_s - LONG_WAIT_S) * random_exponential(random))
+                         (leg->long_wait_s - LONG_WAIT_S) * random_exponential(&luck->more))
                : 0;
 }
 
@@ -335,57 +345,79 @@ static void hold_for_timetable(const Way *way, Member *member, uint32_t stop)
 }
 
 /* The member has come to a stop other than the last. */
-static void enter_link(const Way *way, Member *member)
+static inline void enter_link(const Way *way, Member *member)
 {
     uint32_t stop = (uint32_t)member->rows[VEHICLE_STOP];
     const Leg *leg = leg_at(way, member);
     float dwell_s = way->boards && member->rows[VEHICLE_SERVED] <= (float)stop
                         ? serve(way, member, stop, way->journey.start_s + member->time_s)
                         : leg->foreseen_dwell_s;
-    Random random = draws_of(way, member->index, stop, DRAW_LINK);
+    Luck luck = luck_of(way, member, DRAW_LINK, way->transit->timetable->normal);
     float *slowness = &member->rows[VEHICLE_SLOWNESS];
-    *slowness = leg->slowness_kept * *slowness +
-                leg->slowness_step * luck_of(way->transit->timetable->normal, member, &random);
+    *slowness = leg->slowness_kept * *slowness + leg->slowness_step * luck.own;
 
     /* The link's usual time already holds the usual dwell. */
-    float link_s = larger(draw_link_s(way, leg, member, 1, &random) + dwell_s - leg->usual_dwell_s,
+    float link_s = larger(draw_link_s(way, leg, member, 1, &luck) + dwell_s - leg->usual_dwell_s,
                           leg->least_s);
     float standing_s = journey_holds_at(&way->journey, stop)
                            ? 0
                            : smaller(dwell_s + leg->idle_s, link_s - leg->least_s);
-    member->rows[VEHICLE_LEAVES_S] =
-        member->time_s + standing_s + draw_long_wait_s(leg, 1, &random);
+    member->rows[VEHICLE_LEAVES_S] = member->time_s + standing_s + draw_long_wait_s(leg, 1, &luck);
     member->rows[VEHICLE_RUNNING_S] = link_s - standing_s;
     hold_for_timetable(way, member, stop);
 }
 
-static void move_member(const Way *way, Member *member, float until_s)
+/* To its next stop, or as far as it gets. Returns whether it goes on from there. */
+static inline bool move_along_link(const Way *way, Member *member, float done, float until_s)
 {
     float *rows = member->rows;
-    const float last = (float)way->journey.last;
-    float done =
-        rows[VEHICLE_STOP] < last ? time_share_at(leg_at(way, member), rows[VEHICLE_ALONG_M]) : 1;
-    for (; rows[VEHICLE_STOP] < last; done = 0) {
-        member->time_s = larger(member->time_s, rows[VEHICLE_LEAVES_S]);
-        if (member->time_s >= until_s)
-            return;
-        if (way->boards && rows[VEHICLE_SERVED] == 0)
-            serve(way, member, 0, way->journey.start_s + member->time_s);
-        float arrives_s = member->time_s + (1 - done) * rows[VEHICLE_RUNNING_S];
-        if (arrives_s > until_s) {
-            done += (until_s - member->time_s) / rows[VEHICLE_RUNNING_S];
-            rows[VEHICLE_ALONG_M] = along_m_at(leg_at(way, member), done);
-            return;
-        }
-        size_t stop = (size_t)++rows[VEHICLE_STOP];
-        member->time_s = arrives_s;
-        rows[VEHICLE_ALONG_M] = (float)way->journey.stops_m[stop];
-        if (way->arrivals_s)
-            way->arrivals_s[stop * way->transit->sim.members + member->index] = arrives_s;
-        if (rows[VEHICLE_STOP] < last)
-            enter_link(way, member);
+    member->time_s = larger(member->time_s, rows[VEHICLE_LEAVES_S]);
+    if (member->time_s >= until_s)
+        return false;
+    if (way->boards && rows[VEHICLE_SERVED] == 0)
+        serve(way, member, 0, way->journey.start_s + member->time_s);
+    float arrives_s = member->time_s + (1 - done) * rows[VEHICLE_RUNNING_S];
+    if (arrives_s > until_s) {
+        done += (until_s - member->time_s) / rows[VEHICLE_RUNNING_S];
+        rows[VEHICLE_ALONG_M] = along_m_at(leg_at(way, member), done);
+        return false;
     }
-    rows[VEHICLE_LOAD] = 0;
+    uint32_t stop = (uint32_t)++rows[VEHICLE_STOP];
+    member->time_s = arrives_s;
+    rows[VEHICLE_ALONG_M] = (float)way->journey.stops_m[stop];
+    if (way->arrivals_s)
+        way->arrivals_s[stop * way->transit->sim.members + member->index] = arrives_s;
+    if (stop < way->journey.last)
+        enter_link(way, member);
+    return stop < way->journey.last;
+}
+
+/*
+ * Returns the members as they are at that time, to be freed with g_free. All take one link before
+ * any takes the next, so that the processor can work on several at once.
+ */
+static Member *move_members(const Way *way, double time_s)
+{
+    size_t count = way->transit->sim.members, moving = 0;
+    float until_s = (float)(time_s - way->journey.start_s), last = (float)way->journey.last;
+    Member *members = g_new(Member, count);
+    g_autofree Member **movers = g_new(Member *, count);
+    for (size_t i = 0; i < count; i++) {
+        members[i] = load_member(way, i);
+        movers[moving] = &members[i];
+        moving += members[i].rows[VEHICLE_STOP] < last;
+    }
+    for (bool first = true; moving; first = false) {
+        size_t before = moving;
+        moving = 0;
+        for (size_t i = 0; i < before; i++) {
+            Member *member = movers[moving] = movers[i];
+            float done =
+                first ? time_share_at(leg_at(way, member), member->rows[VEHICLE_ALONG_M]) : 0;
+            moving += move_along_link(way, member, done, until_s);
+        }
+    }
+    return members;
 }
 
 void motion_advance(Transit *transit, Vehicle *vehicle, double to_s)
@@ -394,10 +426,11 @@ void motion_advance(Transit *transit, Vehicle *vehicle, double to_s)
         return;
     g_auto(Way) way = way_of(transit, vehicle);
     way.boards = true;
-    for (size_t i = 0; i < transit->sim.members; i++) {
-        Member member = load_member(&way, i);
-        move_member(&way, &member, (float)(to_s - way.journey.start_s));
-        store_member(&way, &member);
+    g_autofree Member *members = move_members(&way, to_s);
+    for (Member *member = members; member < members + transit->sim.members; member++) {
+        if (member->rows[VEHICLE_STOP] >= (float)way.journey.last)
+            member->rows[VEHICLE_LOAD] = 0;
+        store_member(&way, member);
     }
     vehicle->clock_s = to_s;
 }
@@ -406,11 +439,9 @@ void motion_foresee_position(const Transit *transit, const Vehicle *vehicle, dou
                              float *along_m)
 {
     g_auto(Way) way = way_of(transit, vehicle);
-    for (size_t i = 0; i < transit->sim.members; i++) {
-        Member member = load_member(&way, i);
-        move_member(&way, &member, (float)(time_s - way.journey.start_s));
-        along_m[i] = member.rows[VEHICLE_ALONG_M];
-    }
+    g_autofree Member *members = move_members(&way, time_s);
+    for (size_t i = 0; i < transit->sim.members; i++)
+        along_m[i] = members[i].rows[VEHICLE_ALONG_M];
 }
 
 void motion_foresee_arrivals(const Transit *transit, const Vehicle *vehicle, float *arrivals_s)
@@ -420,36 +451,35 @@ void motion_foresee_arrivals(const Transit *transit, const Vehicle *vehicle, flo
     way.arrivals_s = arrivals_s;
     for (size_t i = 0; i < (way.journey.last + 1) * members; i++)
         arrivals_s[i] = NAN;
-    for (size_t i = 0; i < members; i++) {
-        Member member = load_member(&way, i);
-        if (member.rows[VEHICLE_SERVED] == 0)
-            arrivals_s[i] = member.rows[VEHICLE_LEAVES_S];
-        move_member(&way, &member, INFINITY);
-    }
+    for (size_t i = 0; i < members; i++)
+        if (vehicle_row(transit, vehicle, VEHICLE_SERVED)[i] == 0)
+            arrivals_s[i] = vehicle_row(transit, vehicle, VEHICLE_LEAVES_S)[i];
+    g_free(move_members(&way, INFINITY));
 }
 
-static float draw_start_s(const Way *way, const Member *member, Random *random)
+static float draw_start_s(const Way *way, const Member *member, Luck *luck)
 {
     const Tracker *tracker = &way->vehicle->tracker;
     float delay_s = course_row(way->transit, way->journey.course, COURSE_DELAY_S)[member->index] +
-                    START_SCATTER_S * luck_of(way->transit->timetable->skewed, member, random);
+                    START_SCATTER_S * luck->own;
     double return_s =
         MAX(tracker->reached.along_m - way->journey.stops_m[0] - AT_STOP_M, 0) / RETURN_M_PER_S;
     float earliest_s = member->time_s + (float)return_s;
-    return delay_s > earliest_s ? delay_s
-                                : earliest_s + LATE_START_S * (float)random_exponential(random);
+    return delay_s > earliest_s
+               ? delay_s
+               : earliest_s + LATE_START_S * (float)random_exponential(&luck->more);
 }
 
 /* The longer that a vehicle has stood, the longer it is likely to. */
-static float draw_further_halt_s(const Way *way, const Leg *leg, float share_left, Random *random)
+static float draw_further_halt_s(const Way *way, const Leg *leg, float share_left, Luck *luck)
 {
     const Tracker *tracker = &way->vehicle->tracker;
     double stood_s =
         tracker->state == VEHICLE_RUNNING ? tracker->reached.time_s - tracker->rest.time_s : 0;
-    float halt_s =
-        (float)(FURTHER_HALT_SHARE * MAX(stood_s - SHORT_HALT_S, 0) * random_exponential(random));
-    return stood_s > LONG_WAIT_S ? halt_s
-                                 : larger(halt_s, draw_long_wait_s(leg, share_left, random));
+    float halt_s = stood_s > SHORT_HALT_S ? (float)(FURTHER_HALT_SHARE * (stood_s - SHORT_HALT_S) *
+                                                    random_exponential(&luck->more))
+                                          : 0;
+    return stood_s > LONG_WAIT_S ? halt_s : larger(halt_s, draw_long_wait_s(leg, share_left, luck));
 }
 
 static void resume_member(const Way *way, Member *member, bool sets_out)
@@ -465,14 +495,14 @@ static void resume_member(const Way *way, Member *member, bool sets_out)
 
     const Leg *leg = leg_at(way, member);
     float share_left = 1 - time_share_at(leg, rows[VEHICLE_ALONG_M]);
-    Random random = draws_of(way, member->index, stop, DRAW_START);
+    Luck luck = luck_of(way, member, DRAW_START, way->transit->timetable->skewed);
     float now_s = member->time_s;
     if (sets_out)
-        member->time_s = draw_start_s(way, member, &random);
+        member->time_s = draw_start_s(way, member, &luck);
     rows[VEHICLE_RUNNING_S] =
-        larger(draw_link_s(way, leg, member, share_left, &random) + leg->caught_s, leg->least_s);
+        larger(draw_link_s(way, leg, member, share_left, &luck) + leg->caught_s, leg->least_s);
     rows[VEHICLE_LEAVES_S] =
-        sets_out ? member->time_s : now_s + draw_further_halt_s(way, leg, share_left, &random);
+        sets_out ? member->time_s : now_s + draw_further_halt_s(way, leg, share_left, &luck);
     if (!sets_out && stop > 0 && along_m - journey->stops_m[stop] <= 2 * AT_STOP_M)
         hold_for_timetable(way, member, stop);
 }
