@@ -1,5 +1,6 @@
 #include "site/routes.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "base/heap.h"
@@ -13,6 +14,9 @@ _Static_assert(2 * (SITE_MAX_PATHS + SITE_MAX_PLACES / 2) < ROUTE_NONE, "a leg f
  */
 enum { LANES = 16 };
 
+/* Not INFINITY, since some compilers start a search for the least of several numbers from this. */
+#define NEVER_S FLT_MAX
+
 typedef struct {
     float travel_s[LANES];
     uint32_t first_leg[LANES];
@@ -24,7 +28,7 @@ typedef struct {
     bool *taken;        /* [place]: whether it has been a destination */
     Indices destinations;
     Label *labels;   /* [place] */
-    float *queued_s; /* [place]: its least key in the frontier, or INFINITY */
+    float *queued_s; /* [place]: its least key in the frontier, or NEVER_S */
     Heap frontier;
 } Search;
 
@@ -65,7 +69,7 @@ static void start_search(Search *search)
     }
     for (size_t place = 0; place < search->routes->place_count; place++) {
         search->labels[place] = unreached;
-        search->queued_s[place] = INFINITY;
+        search->queued_s[place] = NEVER_S;
     }
     for (size_t lane = 0; lane < search->destinations.count; lane++) {
         search->labels[search->destinations.items[lane]].travel_s[lane] = 0;
@@ -73,17 +77,17 @@ static void start_search(Search *search)
     }
 }
 
-/* Returns the least of the times that the leg improved, or INFINITY. */
+/* Returns the least of the times that the leg improved, or NEVER_S. */
 static inline float try_leg(const Leg *leg, uint32_t index, const Label *end, Label *start)
 {
-    float leg_s = leg->ride_s + leg->walk_m / (float)WALKING_SPEED_M_PER_S, least_s = INFINITY;
+    float leg_s = leg->ride_s + leg->walk_m / (float)WALKING_SPEED_M_PER_S, least_s = NEVER_S;
 #pragma omp simd reduction(min : least_s)
     for (size_t lane = 0; lane < LANES; lane++) {
         float via_s = end->travel_s[lane] + leg_s;
         bool quicker = via_s < start->travel_s[lane];
         start->first_leg[lane] = quicker ? index : start->first_leg[lane];
         start->travel_s[lane] = quicker ? via_s : start->travel_s[lane];
-        least_s = MIN(least_s, quicker ? via_s : INFINITY);
+        least_s = MIN(least_s, quicker ? via_s : NEVER_S);
     }
     return least_s;
 }
@@ -94,7 +98,7 @@ VECTORISED static void run_search(Search *search)
         HeapItem here = heap_pop(&search->frontier);
         if (here.key != search->queued_s[here.index])
             continue;
-        search->queued_s[here.index] = INFINITY;
+        search->queued_s[here.index] = NEVER_S;
         ARRAY_EACH (index, &search->legs_into[here.index]) {
             const Leg *leg = &search->routes->legs[*index];
             enqueue(search, leg->from,
