@@ -28,7 +28,7 @@ static size_t step(double time_s, const Observation *fixes, size_t count)
 {
     if (!twin) {
         Error error;
-        site = buses_site("", "");
+        site = site ? site : buses_site("", "");
         twin = twin_create(site, NULL, (TwinOptions){.members = 100}, &error);
         ck_assert_ok(twin, &error);
     }
@@ -295,6 +295,8 @@ static void write_loop(void)
 START_TEST(a_long_wait_on_a_loop_neither_loses_the_vehicle_nor_counts_as_travel)
 {
     write_loop();
+    /* On so short a route, the usual load would spend most of a link's time boarding. */
+    site = buses_site("'transit': {'usual_load': 2},", "");
     for (int at_s = -300; at_s < 0; at_s += 30)
         see("t0", at_s, 0, 0);
     ck_assert_str_eq(state_of("t0"), "waiting");

@@ -401,7 +401,7 @@ static Member *move_members(const Way *way, double time_s)
     size_t count = way->transit->sim.members, moving = 0;
     float until_s = (float)(time_s - way->journey.start_s), last = (float)way->journey.last;
     Member *members = g_new(Member, count);
-    g_autofree Member **movers = g_new(Member *, count);
+    g_autofree Member **movers = g_new0(Member *, count);
     for (size_t i = 0; i < count; i++) {
         members[i] = load_member(way, i);
         movers[moving] = &members[i];
