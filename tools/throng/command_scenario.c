@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "base/table.h"
 #include "tools/throng/command.h"
+#include "tools/throng/estimate_table.h"
 #include "tools/throng/scenario_report.h"
 
 #define USUAL_EVERY_S (10.0 * MINUTE_S)
@@ -25,9 +25,7 @@ static void print_contrast(const Contrast *contrast)
     for (ScenarioCase which = 0; which < CASES; which++)
         ARRAY_EACH (row, &contrast->cases[which].rows) {
             printf("%s,%s,", time.text, scenario_case_name(which));
-            table_write_text(stdout, row->subject);
-            printf(",%s,%.2f,%.2f,%.2f,%.2f\n", row->quantity, row->mean, estimate_p05(row),
-                   estimate_p50(row), estimate_p95(row));
+            estimate_table_row(stdout, row);
         }
 }
 

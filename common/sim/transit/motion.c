@@ -400,18 +400,19 @@ static Member *move_members(const Way *way, double time_s)
 {
     size_t count = way->transit->sim.members, moving = 0;
     float until_s = (float)(time_s - way->journey.start_s), last = (float)way->journey.last;
-    Member *members = g_new(Member, count);
-    g_autofree Member **movers = g_new0(Member *, count);
+    Member *members = g_new0(Member, count);
+    g_autofree size_t *movers = g_new0(size_t, count);
     for (size_t i = 0; i < count; i++) {
         members[i] = load_member(way, i);
-        movers[moving] = &members[i];
+        movers[moving] = i;
         moving += members[i].rows[VEHICLE_STOP] < last;
     }
     for (bool first = true; moving; first = false) {
         size_t before = moving;
         moving = 0;
         for (size_t i = 0; i < before; i++) {
-            Member *member = movers[moving] = movers[i];
+            movers[moving] = movers[i];
+            Member *member = &members[movers[i]];
             float done =
                 first ? time_share_at(leg_at(way, member), member->rows[VEHICLE_ALONG_M]) : 0;
             moving += move_along_link(way, member, done, until_s);
