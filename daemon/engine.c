@@ -215,6 +215,12 @@ static bool advance(Engine *engine, bool *behind, Error *error)
     return true;
 }
 
+static void tell_progress(Engine *engine, int64_t reading)
+{
+    if (atomic_exchange(&engine->status->last_bulletin_reading, reading) != reading)
+        status_announce(engine->status);
+}
+
 static void while_behind(Engine *engine)
 {
     const Player *player = engine->player;
@@ -222,7 +228,7 @@ static void while_behind(Engine *engine)
     if (now_s < fmax(engine->caught_up_s, engine->shown_s) + LOOK_EVERY_S)
         return;
     status_raise_quietly(engine->status, TROUBLE_BEHIND, "working through a backlog of readings");
-    engine->status->last_stepped_reading = player->last_reading - (int64_t)player->waiting.count;
+    tell_progress(engine, player->last_reading - (int64_t)player->waiting.count);
     if (twin_time_s(player->twin) < engine->present_s - player->setup->site->step_s)
         return;
     engine_show(engine);
@@ -249,7 +255,7 @@ static double while_caught_up(Engine *engine)
         chronicle_flush(&engine->chronicle);
         engine->flushed_s = now_s;
     }
-    engine->status->last_stepped_reading = player->last_reading;
+    tell_progress(engine, player->last_reading);
     status_clear(engine->status, TROUBLE_BEHIND);
     presenter_forecast(engine->presenter, player);
     double tick_in_s = engine->present_s + player->setup->site->step_s - wall_clock_s();

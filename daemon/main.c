@@ -50,6 +50,8 @@ static void on_news(uv_async_t *news)
     Daemon *daemon = &process->daemon;
     if (process->stopping)
         return;
+    /* Read before the bulletin, so that the backlog is never shown as less than it is. */
+    daemon->status.last_stepped_reading = daemon->status.last_bulletin_reading;
     g_autoptr(Bulletin) old = process->bulletin;
     process->bulletin = engine_bulletin(daemon->engine);
     if (process->bulletin != old) {
