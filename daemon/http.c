@@ -88,14 +88,12 @@ static void serve(Http *http)
 {
     hang_up_on_late(http, &http->asking, HTTP_REQUEST_WITHIN_S);
     hang_up_on_late(http, &http->reading, HTTP_ANSWER_WITHIN_S);
-    http->stirred = false;
     MHD_run(http->server);
     MHD_UNSIGNED_LONG_LONG timeout_ms = SWEEP_EVERY_MS;
     MHD_get_timeout(http->server, &timeout_ms);
     /* A timer that keeps asking for 0 ms would starve the loop's I/O. */
     uv_timer_start(&http->timer, on_timer, CLAMP(timeout_ms, 1, SWEEP_EVERY_MS), 0);
-    /* It also asks for 0 ms all through a TLS handshake, which a client may never finish. */
-    if (timeout_ms == 0 && http->stirred)
+    if (timeout_ms == 0)
         http_serve_soon(http);
     else
         uv_idle_stop(&http->idle);
@@ -173,7 +171,6 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 {
     Http *http = context;
     Exchange *exchange = *slot;
-    http->stirred = true;
     if (!exchange) {
         exchange = *slot = g_new0(Exchange, 1);
         exchange->request =

@@ -17,7 +17,6 @@ struct Http {
     size_t peers, most_peers, body_bytes, answer_bytes, open_handles;
     GQueue streams, waiting[LANES]; /* Exchanges */
     size_t working[LANES];
-    bool stirred; /* the server has called on us in its present run */
     bool stopping;
 };
 

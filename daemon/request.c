@@ -171,7 +171,6 @@ static ssize_t read_stream(void *context, uint64_t position, char *buffer, size_
 {
     (void)position;
     Exchange *exchange = context;
-    exchange->http->stirred = true;
     bool ended = exchange->http->stopping;
     if (!ended && !exchange->piece)
         exchange->piece = exchange->source(&exchange->request, &ended);

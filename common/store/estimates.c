@@ -7,11 +7,6 @@
 /* Whole hundredths take two or three bytes each, where a double takes eight. */
 #define HUNDREDTHS 100.0
 
-void stored_estimates_clear(StoredEstimates *rows)
-{
-    ARRAY_CLEAR(rows);
-}
-
 void estimates_of_twin(const Twin *twin, StoredEstimates *rows)
 {
     const Site *site = twin_sim(twin)->site;
@@ -140,63 +135,19 @@ static bool visit_subject(Store *store, EstimateRange range, EstimateVisit *visi
     return rows_finish(&rows, error);
 }
 
-static bool select_time(Store *store, Sql query, double *time_s, Error *error)
-{
-    g_auto(Rows) rows = sql_select(store, query);
-    *time_s = rows_next(&rows) ? rows_real(&rows, 0) : NAN;
-    return rows_finish(&rows, error);
-}
-
-bool estimates_first_after(Store *store, double after_s, double *time_s, Error *error)
-{
-    return select_time(store,
-                       SQL("SELECT min((SELECT min(time_s) FROM estimates"
-                           " WHERE subject = id AND time_s > ?)) FROM subjects",
-                           sql_real(after_s)),
-                       time_s, error);
-}
-
-bool estimates_last_until(Store *store, double until_s, double *time_s, Error *error)
-{
-    return select_time(store,
-                       SQL("SELECT max((SELECT max(time_s) FROM estimates"
-                           " WHERE subject = id AND time_s <= ?)) FROM subjects",
-                           sql_real(until_s)),
-                       time_s, error);
-}
-
-static bool read_all(Store *store, EstimateRange range, GStringChunk *subjects,
-                     StoredEstimates *all, Error *error)
+static bool visit_all(Store *store, EstimateRange range, EstimateVisit *visit, void *context,
+                      Error *error)
 {
     g_auto(Rows) rows =
         sql_select(store, SQL("SELECT " ESTIMATE_COLUMNS ", name FROM subjects CROSS JOIN estimates"
                               " ON subject = id WHERE time_s BETWEEN ? AND ? ORDER BY time_s, id",
                               sql_real(range.from_s), sql_real(range.to_s)));
-    all->count = 0;
-    while (rows_next(&rows))
-        ARRAY_PUSH(all,
-                   read_row(&rows, g_string_chunk_insert_const(subjects, rows_text(&rows, 8))));
-    return rows_finish(&rows, error);
-}
-
-/* An hour at a time, so that the sort stays small and no statement is open during a visit. */
-static bool visit_all(Store *store, EstimateRange range, EstimateVisit *visit, void *context,
-                      Error *error)
-{
-    g_autoptr(GStringChunk) subjects = g_string_chunk_new(1024);
-    g_auto(StoredEstimates) rows = {0};
-    EstimateRange hour = {.to_s = nextafter(range.from_s, -INFINITY)};
-    while (estimates_first_after(store, hour.to_s, &hour.from_s, error)) {
-        if (!(hour.from_s <= range.to_s))
-            return true;
-        hour.to_s = fmin(hour.from_s + HOUR_S, range.to_s);
-        if (!read_all(store, hour, subjects, &rows, error))
-            return false;
-        ARRAY_EACH (row, &rows)
-            if (!visit(row, context))
-                return true;
+    while (rows_next(&rows)) {
+        StoredEstimate row = read_row(&rows, rows_text(&rows, 8));
+        if (!visit(&row, context))
+            break;
     }
-    return false;
+    return rows_finish(&rows, error);
 }
 
 bool estimates_visit(Store *store, EstimateRange range, EstimateVisit *visit, void *context,
@@ -212,18 +163,14 @@ static bool collect(const StoredEstimate *row, void *context)
     return true;
 }
 
-bool estimates_read(Store *store, EstimateRange range, StoredEstimates *rows, Error *error)
-{
-    return visit_subject(store, range, collect, rows, error);
-}
-
 bool estimates_merge(Store *store, EstimateRange range, Error *error)
 {
-    g_auto(StoredEstimates) merged = {0};
+    StoredEstimates merged = {0};
     range.from_s = nextafter(range.from_s, INFINITY);
-    bool done = estimates_read(store, range, &merged, error);
+    bool done = estimates_visit(store, range, collect, &merged, error);
     ARRAY_EACH (row, &merged)
         done = done && replace_cell(store, row, range.every_s, error);
+    ARRAY_CLEAR(&merged);
     return done;
 }
 

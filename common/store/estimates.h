@@ -15,9 +15,6 @@ typedef struct {
 
 typedef ARRAY(StoredEstimate) StoredEstimates;
 
-void stored_estimates_clear(StoredEstimates *rows);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StoredEstimates, stored_estimates_clear)
-
 /* Replaces `rows` with the twin's state now. Their subjects last as long as its site. */
 void estimates_of_twin(const Twin *twin, StoredEstimates *rows);
 
@@ -36,16 +33,9 @@ typedef struct {
 /* False stops the visit. */
 typedef bool EstimateVisit(const StoredEstimate *row, void *context);
 
-/* In order of time. With every subject, `visit` may be slow: it holds up no checkpoint. */
+/* In order of time. */
 bool estimates_visit(Store *store, EstimateRange range, EstimateVisit *visit, void *context,
                      Error *error);
-
-/* Appends the rows of one subject. */
-bool estimates_read(Store *store, EstimateRange range, StoredEstimates *rows, Error *error);
-
-/* The first stored moment after a time, and the last up to one. NAN if there is none. */
-bool estimates_first_after(Store *store, double after_s, double *time_s, Error *error);
-bool estimates_last_until(Store *store, double until_s, double *time_s, Error *error);
 
 /* Each of these is for use within a transaction. */
 

@@ -152,6 +152,16 @@ bool upkeep_prune_audit(Store *store, double before_s, bool *more, Error *error)
                   more, error);
 }
 
+/* Gives the oldest estimate's time after `done_s`, or NAN. */
+static bool find_unthinned(Store *store, double done_s, double *time_s, Error *error)
+{
+    g_auto(Rows) rows = sql_select(store, SQL("SELECT min((SELECT min(time_s) FROM estimates"
+                                              " WHERE subject = id AND time_s > ?)) FROM subjects",
+                                              sql_real(done_s)));
+    *time_s = rows_next(&rows) ? rows_real(&rows, 0) : NAN;
+    return rows_finish(&rows, error);
+}
+
 static bool merge_every_subject(Store *store, EstimateRange range, Error *error)
 {
     g_auto(Rows) rows = sql_select(store, SQL("SELECT name FROM subjects"));
@@ -170,8 +180,7 @@ static bool thin(Store *store, size_t which, double twin_s, bool *more, Error *e
     double at_once_s = thinnings[which].at_once_s, oldest_s = NAN;
     int64_t done_s = 0;
     if (!sql_get_int(store, SQL("SELECT value FROM notes WHERE name = ?", note), &done_s, error) ||
-        !estimates_first_after(store, (double)done_s > twin_s ? 0 : (double)done_s, &oldest_s,
-                               error))
+        !find_unthinned(store, (double)done_s > twin_s ? 0 : (double)done_s, &oldest_s, error))
         return false;
     double from_s = estimates_cell_start_s(oldest_s, at_once_s);
     EstimateRange range = {NULL, from_s, from_s + at_once_s, thinnings[which].every_s};

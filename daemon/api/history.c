@@ -7,9 +7,12 @@
 #include "base/table.h"
 #include "daemon/api/input.h"
 #include "store/estimates.h"
+#include "store/sql.h"
 
 enum { USUAL_ROWS = 10000, MOST_ROWS = 200000, NEAR_S = HOUR_S };
 #define TICK_S 0.001 /* the finest that a time is written */
+
+#define OF_THE_SITE " FROM estimates WHERE subject = (SELECT id FROM subjects WHERE name = 'site')"
 
 typedef struct {
     EstimateRange range;      /* without a subject */
@@ -189,13 +192,28 @@ void get_history(Request *request)
     ARRAY_CLEAR(&series.rows);
 }
 
+/* NAN if there is no row. */
+static bool select_time(Store *reader, Sql query, double *time_s, Error *error)
+{
+    g_auto(Rows) rows = sql_select(reader, query);
+    *time_s = rows_next(&rows) ? rows_real(&rows, 0) : NAN;
+    return rows_finish(&rows, error);
+}
+
+static bool last_stored(Store *reader, double until_s, double *time_s, Error *error)
+{
+    return select_time(reader,
+                       SQL("SELECT max(time_s)" OF_THE_SITE " AND time_s <= ?", sql_real(until_s)),
+                       time_s, error);
+}
+
 void get_history_span(Request *request)
 {
     Store *reader = call_of(request)->reader;
     double from_s = NAN, to_s = NAN;
     Error error;
-    bool read = estimates_first_after(reader, -INFINITY, &from_s, &error) &&
-                estimates_last_until(reader, TIME_MAX_S, &to_s, &error);
+    bool read = select_time(reader, SQL("SELECT min(time_s)" OF_THE_SITE), &from_s, &error) &&
+                last_stored(reader, TIME_MAX_S, &to_s, &error);
     g_autoptr(cJSON) json = cJSON_CreateObject();
     json_add_time(json, "from", from_s);
     json_add_time(json, "to", to_s);
@@ -239,7 +257,7 @@ void get_stored_state(Request *request)
     if (!input_time(request, "at", &at_s))
         return;
     Error error;
-    bool read = estimates_last_until(call->reader, at_s + TICK_S / 2, &time_s, &error);
+    bool read = last_stored(call->reader, at_s + TICK_S / 2, &time_s, &error);
     if (read && !(at_s - time_s <= fmax(NEAR_S, 2 * site->step_s))) {
         request_refuse(request, 404, "nothing is stored for %s", time_format(at_s).text);
         return;

@@ -46,6 +46,12 @@ static double middle_s(const Site *site, int32_t day, int cell)
     return time_from_local(site->calendar.zone, day, (cell + 0.5) * CELL_S);
 }
 
+static bool collect(const StoredEstimate *row, void *rows)
+{
+    ARRAY_PUSH((StoredEstimates *)rows, *row);
+    return true;
+}
+
 static bool add_stored_day(const Request *request, uint32_t zone, int32_t day, Profile *profile,
                            int *days, Error *error)
 {
@@ -54,8 +60,8 @@ static bool add_stored_day(const Request *request, uint32_t zone, int32_t day, P
     EstimateRange range = {zone_at(site, zone).id,
                            nextafter(time_from_local(clock, day, 0), INFINITY),
                            time_from_local(clock, day + 1, 0), CELL_S};
-    g_auto(StoredEstimates) rows = {0};
-    bool read = estimates_read(call_of(request)->reader, range, &rows, error);
+    StoredEstimates rows = {0};
+    bool read = estimates_visit(call_of(request)->reader, range, collect, &rows, error);
     if ((double)rows.count * fmax(site->step_s / CELL_S, 1) < FEWEST_CELLS)
         rows.count = 0;
     ARRAY_EACH (row, &rows) {
@@ -64,6 +70,7 @@ static bool add_stored_day(const Request *request, uint32_t zone, int32_t day, P
         add_to_cell(&profile->cells[(int)second_s / CELL_S], row->mean, row->mean, row->mean);
     }
     *days += rows.count > 0;
+    ARRAY_CLEAR(&rows);
     return read;
 }
 

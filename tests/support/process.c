@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 
 enum { PAUSE_US = 20000, LOG_SHOWN_BYTES = 3000 };
@@ -47,8 +49,12 @@ static char *read_log(const TestProcess *process)
 int test_process_end(TestProcess *process, int signal)
 {
     int ended = 0;
+    struct rusage used;
     ck_assert(process->pid > 0 && kill(process->pid, signal) == 0);
-    AWAIT(waitpid(process->pid, &ended, WNOHANG) == process->pid);
+    AWAIT(wait4(process->pid, &ended, WNOHANG, &used) == process->pid);
+    timeradd(&used.ru_utime, &used.ru_stime, &used.ru_utime);
+    process->processor_s = (double)used.ru_utime.tv_sec + (double)used.ru_utime.tv_usec / 1e6;
+    process->peak_mb = (double)used.ru_maxrss / 1e3;
     process->pid = 0;
     g_free(read_log(process));
     return WIFEXITED(ended) ? WEXITSTATUS(ended) : -1;

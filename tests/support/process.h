@@ -15,6 +15,7 @@ void test_pause(gint64 began_us, const char *file, int line, const char *conditi
 typedef struct {
     GPid pid; /* 0 when it is not running */
     const char *log_path;
+    double peak_mb, processor_s; /* once it has ended */
 } TestProcess;
 
 /* Starts a shell-quoted line. Its output and errors replace the log. */

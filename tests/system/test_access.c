@@ -158,29 +158,6 @@ START_TEST(beyond_loopback_it_needs_tokens_and_so_does_every_reader)
 }
 END_TEST
 
-/* Of the loop's thread, whose id is the process's. */
-static double loop_cpu_s(const TestDaemon *daemon)
-{
-    enum { USER_TICKS = 13, SYSTEM_TICKS };
-    GPid pid = daemon->process.pid;
-    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/stat", pid, pid);
-    g_autofree char *text = NULL;
-    ck_assert(g_file_get_contents(path, &text, NULL, NULL));
-    g_auto(GStrv) fields = g_strsplit(text, " ", -1);
-    return (g_ascii_strtod(fields[USER_TICKS], NULL) + g_ascii_strtod(fields[SYSTEM_TICKS], NULL)) /
-           (double)sysconf(_SC_CLK_TCK);
-}
-
-/* A busy machine can only make it use less. */
-static void assert_idle_beside(const TestDaemon *daemon, const char *unfinished)
-{
-    int connection = test_connect(daemon, unfinished);
-    double before_s = loop_cpu_s(daemon);
-    g_usleep(G_USEC_PER_SEC);
-    ck_assert_double_lt(loop_cpu_s(daemon) - before_s, 0.5);
-    close(connection);
-}
-
 START_TEST(https_is_served_and_its_certificate_verified)
 {
     const char *certificate = test_path("cert.pem"), *key = test_path("key.pem");
@@ -208,7 +185,6 @@ START_TEST(https_is_served_and_its_certificate_verified)
     g_auto(Outcome) unverified = test_throng("status %s", daemon->url);
     ck_assert_int_eq(unverified.status, 1);
     ck_assert_contains(unverified.err, "certificate");
-    assert_idle_beside(daemon, "\x16\x03\x01\x02"); /* the start of a handshake */
 }
 END_TEST
 

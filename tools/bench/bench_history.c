@@ -14,7 +14,7 @@ enum { YEAR_DAYS = 365, UNTHINNED_DAYS = 30, WEEK_S = WEEK_DAYS * DAY_S, READING
 /* As the daemon would have left it: by the minute for a month, and by the quarter hour before. */
 static bool store_estimates(Store *store, const Live *live, Error *error)
 {
-    g_auto(StoredEstimates) rows = {0};
+    StoredEstimates rows = {0};
     Random random = {1};
     double end_s = live->time_s - 2 * HOUR_S, span_s = 0;
     for (double time_s = end_s - YEAR_DAYS * DAY_S; time_s < end_s;) {
@@ -27,7 +27,9 @@ static bool store_estimates(Store *store, const Live *live, Error *error)
                                                .peak = 1.05 * mean});
         }
     }
-    return estimates_write(store, &rows, error);
+    bool stored = estimates_write(store, &rows, error);
+    ARRAY_CLEAR(&rows);
+    return stored;
 }
 
 static bool add_week(Store *store, const Live *live, const Observations *week, double shift_s,

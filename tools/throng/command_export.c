@@ -12,7 +12,7 @@
 #include "tools/throng/estimate_table.h"
 
 /* Memory is bounded, so only a reading that came less than SORTED_AMONG late is put in order. */
-enum { SORTED_AMONG = 250000, MOST_HELD = 4 * SORTED_AMONG, READ_AT_ONCE = 20000 };
+enum { SORTED_AMONG = 250000, MOST_HELD = 4 * SORTED_AMONG };
 
 /* Before the period, for the feed to learn which devices' clocks are wrong. */
 enum { LEAD_IN_S = DAY_S };
@@ -101,20 +101,8 @@ static void export_reading(int64_t id, const Reading *reading, void *context)
     feed_accept(exporter->feed, reading, &exporter->held, &findings);
     ARRAY_CLEAR(&findings);
     exporter->arrival_s = fmax(exporter->arrival_s, reading->arrival_s);
-}
-
-/* Nothing is written during a read, or a pager left open would hold up the daemon's checkpoints. */
-static bool export_range(Store *store, ReadingRange range, Exporter *exporter, Error *error)
-{
-    for (int64_t id = range.after; id < range.last; id += READ_AT_ONCE) {
-        if (!journal_visit_readings(store, exporter->site,
-                                    (ReadingRange){id, MIN(id + READ_AT_ONCE, range.last)},
-                                    export_reading, exporter, error))
-            return false;
-        if (exporter->held.list.count >= MOST_HELD)
-            write_all_but(exporter, SORTED_AMONG);
-    }
-    return true;
+    if (exporter->held.list.count >= MOST_HELD)
+        write_all_but(exporter, SORTED_AMONG);
 }
 
 static bool export_observations(Store *store, const Setup *setup, Period period, Error *error)
@@ -123,17 +111,16 @@ static bool export_observations(Store *store, const Setup *setup, Period period,
     FeedOptions options = {.data_clock = setup->data_clock, .every_reading = true};
     g_autoptr(Feed) feed = site ? feed_create(site, options, error) : NULL;
     Exporter exporter = {site, feed, .period = period};
-    ReadingRange range = {0};
+    ReadingRange range = {0, INT64_MAX};
     JournalMix mix = {0};
-    if (!feed || !journal_last_reading(store, &range.last, &(double){0}, error) ||
-        !journal_last_before(store, period.from_s - LEAD_IN_S, &range.after, error) ||
+    if (!feed || !journal_last_before(store, period.from_s - LEAD_IN_S, &range.after, error) ||
         !journal_mix_after(store, range.after, &mix, error))
         return false;
     /* A running total's baseline may lie any way back. */
     range.after = mix.totals ? 0 : range.after;
     exporter.spans = mix.spans;
     files_write_heading(stdout, site, exporter.spans);
-    bool read = export_range(store, range, &exporter, error);
+    bool read = journal_visit_readings(store, site, range, export_reading, &exporter, error);
     feed_advance(feed, exporter.arrival_s + DAY_S, &exporter.held);
     write_all_but(&exporter, 0);
     return read;
