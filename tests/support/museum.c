@@ -1,6 +1,8 @@
 #include "tests/support/museum.h"
 
 #include <math.h>
+#include <signal.h>
+#include <sys/wait.h>
 
 static const char museum[] =
     "{'id': 'museum', 'name': 'Museum', 'model': 'venue', 'timezone': 'UTC', 'step_s': 60,"
@@ -48,8 +50,18 @@ const char *test_museum_readings(double start_s, int minutes)
 
 void test_publish_file(const TestBroker *broker, const char *path)
 {
-    g_auto(Outcome) sent = test_throng("publish %s %s --broker %s", site_path(), path, broker->url);
-    ck_assert_msg(sent.status == 0, "%s", sent.err);
+    test_must_run("%s publish %s %s --broker %s", test_program("throng"), site_path(), path,
+                  broker->url);
+}
+
+void test_publish_at_once(const TestBroker *broker, const TestDaemon *daemon, const char *path)
+{
+    ck_assert(kill(daemon->process.pid, SIGSTOP) == 0 &&
+              waitpid(daemon->process.pid, NULL, WUNTRACED) == daemon->process.pid);
+    test_publish_file(broker, path);
+    /* The broker has passed on all that came before this by the time that it answers it. */
+    test_publish(broker, "elsewhere", "0");
+    kill(daemon->process.pid, SIGCONT);
 }
 
 double test_zone_value(TestDaemon *daemon, const char *zone, const char *key)

@@ -17,9 +17,13 @@ TestDaemon *test_museum_daemon(const TestBroker *broker, const char *flags);
 /* A file of simulated readings from `start` on, three to the minute. */
 const char *test_museum_readings(double start_s, int minutes);
 void test_publish_file(const TestBroker *broker, const char *path);
-
-/* A number, such as "p95", of a zone in GET /v1/state; `zone` may be "site". NAN if it is absent.
+/*
+ * So that the daemon finds up to some hundreds of readings all at once. An instant that is split
+ * between batches draws other random numbers, which a test of an estimate cannot allow.
  */
+void test_publish_at_once(const TestBroker *broker, const TestDaemon *daemon, const char *path);
+
+/* A number, such as "p95", of a zone or of "site" in GET /v1/state; NAN if it is absent. */
 double test_zone_value(TestDaemon *daemon, const char *zone, const char *key);
 /* NAN before the first estimate. */
 double test_state_time_s(TestDaemon *daemon);

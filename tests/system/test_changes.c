@@ -18,7 +18,7 @@ static TestDaemon *crowded_daemon(const TestBroker *broker)
         TimeText time = time_format(test_time_s(MORNING) + minute * MINUTE_S);
         g_string_append_printf(rows, "%s,in,40\n%s,out,10\n", time.text, time.text);
     }
-    test_publish_file(broker, test_file("crowd.csv", rows->str));
+    test_publish_at_once(broker, daemon, test_file("crowd.csv", rows->str));
     test_await_messages(daemon, 42);
     ck_assert_double_gt(test_zone_value(daemon, "site", "mean"), 500);
     return daemon;

@@ -43,11 +43,10 @@ START_TEST(published_readings_give_the_estimates_of_a_replay)
     g_autoptr(TestBroker) broker = test_broker(NULL);
     g_autoptr(TestDaemon) daemon = test_museum_daemon(broker, "--clock data");
     const char *readings = test_museum_readings(test_time_s(MORNING), 120);
-    test_publish_file(broker, readings);
+    test_publish_at_once(broker, daemon, readings);
     test_await_messages(daemon, 360);
     test_daemon_stop(daemon);
 
-    /* Where a batch ends within one instant, the twin takes that instant in two steps. */
     const char *site = test_path("museum.json");
     g_auto(Outcome) live = test_throng("export --db %s estimates", daemon->database);
     g_auto(Outcome) replay = test_throng("replay %s %s --members 32", site, readings);
@@ -87,8 +86,8 @@ START_TEST(state_goes_out_on_mqtt_and_the_will_says_offline)
     const char *last = "\"made\":\"2026-06-15T10:10:00Z\",\"time\":\"2026-06-15T10:25:00Z\"";
     AWAIT(test_retained_holds(broker, "throng/museum/state", last));
     AWAIT(test_retained_holds(broker, "throng/museum/zones/back", "10:10:00Z"));
-    g_autofree char *zone = test_receive(broker, "throng/museum/zones/back");
-    ck_assert_contains(zone, "\"evidence\":\"measured\",\"evidence_age_s\":0");
+    AWAIT(test_retained_holds(broker, "throng/museum/zones/back",
+                              "\"evidence\":\"measured\",\"evidence_age_s\":0"));
     AWAIT(test_retained_holds(broker, "throng/museum/ready", "{\"ready\":true}"));
     ck_assert(test_retained_holds(broker, "throng/museum/status", "online"));
     test_process_end(&daemon->process, _i ? SIGKILL : SIGTERM);

@@ -39,7 +39,7 @@ static TestDaemon *unbroken_run(const char *readings)
 {
     g_autoptr(TestBroker) broker = test_broker(NULL);
     TestDaemon *daemon = large_daemon(broker, "--clock data --seed 1");
-    test_publish_file(broker, readings);
+    test_publish_at_once(broker, daemon, readings);
     test_await_messages(daemon, 90 * SENSORS);
     test_daemon_stop(daemon);
     return daemon;
@@ -58,7 +58,7 @@ START_TEST(an_hour_of_backlog_gives_the_state_and_history_of_an_unbroken_run)
     g_autoptr(TestBroker) broker = test_broker(NULL);
     g_autoptr(TestDaemon) daemon = large_daemon(broker, "--seed 2");
     test_set_clock(cut_s);
-    test_publish_file(broker, first_rows(readings, cut_s));
+    test_publish_at_once(broker, daemon, first_rows(readings, cut_s));
     test_await_messages(daemon, 30 * SENSORS);
 
     test_broker_stop(broker);
@@ -70,7 +70,7 @@ START_TEST(an_hour_of_backlog_gives_the_state_and_history_of_an_unbroken_run)
 
     test_broker_start(broker);
     test_await_ready(daemon);
-    test_publish_file(broker, readings);
+    test_publish_at_once(broker, daemon, readings);
     test_await_messages(daemon, (30 + 90) * SENSORS);
     ck_assert_double_eq(test_metric(daemon, "unused_observations_total"), 0);
     test_daemon_stop(daemon);
