@@ -1,13 +1,14 @@
 /*
- * A simulated hall of 5,000 people, at one to 4 m². A tracker follows one in twenty, and the gates
- * and eight of its zones have counters.
+ * A simulated hall of about 5,000 people, at one to 4 m². A tracker follows one in twenty, and the
+ * gates and eight of its zones have counters.
  */
 #include <math.h>
 
+#include "base/table.h"
 #include "tools/bench/tenfold.h"
 
 #define USUAL_SIDE_M 140.0
-#define USUAL_ARRIVALS_PER_H 100000.0
+#define USUAL_ARRIVALS_PER_H 180000.0
 
 enum { GATES = 8, ZONES_PER_SIDE = 4 };
 
@@ -68,12 +69,29 @@ static void write_hall(FILE *file, int scale)
     fputs("]}", file);
 }
 
+/* Demand differs from day to day, so the crowd that was really there is reported too. */
+static bool report_crowd(const char *what, const char *path, Error *error)
+{
+    g_autoptr(Table) truth = table_open(path, error);
+    double people = 0;
+    if (!truth || !table_find_header(truth, TABLE_COLUMNS("value"), error))
+        return false;
+    if (!table_next(truth) || !table_number(truth, table_column(truth, "value"), &people, error))
+        return error_set(error, "%s: does not begin with the site's occupancy", path);
+    bench_report((Figure){what, people, .unit = "people"});
+    return true;
+}
+
 bool concourse_benchmark(Error *error)
 {
     return tenfold_write(".json", write_hall, error) &&
-           tenfold_run(NULL, "throng simulate $n.json --start 2026-06-15 --duration 1m > $n.csv",
+           tenfold_run(NULL,
+                       "throng simulate $n.json --start 2026-06-15 --duration 1m "
+                       "--truth $n.truth > $n.csv",
                        error) &&
-           tenfold_run("replay a minute of 5,000 people, with 64 members",
+           report_crowd("in the hall", "1.truth", error) &&
+           report_crowd("in the hall of ten times the area", "10.truth", error) &&
+           tenfold_run("replay a minute, with 64 members",
                        "throng replay $n.json $n.csv --members 64", error) &&
            tenfold_run("fit that minute's tracks",
                        "throng fit $n.json --tracks $n.csv --output $n.model", error);
