@@ -5,10 +5,7 @@
  */
 #pragma once
 
-#include "sim/concourse/bundle.h"
-
-/* Those beyond this many, in a crush, go unnoticed. */
-enum { NEIGHBOURS_MOST = 32 };
+#include "sim/concourse/hash.h"
 
 /* Slots walk in squads: work on one slot is a long chain, and the processor can overlap several. */
 enum { SQUAD_SLOTS = 16 };
@@ -25,11 +22,6 @@ typedef struct {
 } Squad;
 
 typedef struct {
-    float x_m, y_m;
-    uint32_t slot, next; /* `next` counts from 1 */
-} HashedPerson;
-
-typedef struct {
     Lanes x_m, y_m;
 } Places;
 
@@ -37,17 +29,14 @@ typedef const Footprints *const *Nearby; /* ends in NULL */
 
 /* A zeroed one is ready for use. */
 typedef struct {
-    ARRAY(uint32_t) active; /* the slots with anyone present or due */
+    Indices active; /* the slots with anyone present or due */
 
     /* The rest is private. */
     ARRAY(Places) places; /* [active slot]: close together, to stay in the cache */
     ARRAY(const Footprints *) nearby;
     bool hashed;
-    uint32_t mask;
-    float cells_per_m;
-    ARRAY(uint32_t) buckets;    /* [lane][bucket]: the first person, from 1 */
-    ARRAY(HashedPerson) people; /* [lane][active slot] */
-    Footprints found[NEIGHBOURS_MOST];
+    Hash hash;
+    Footprints found[HASH_MOST_FOUND]; /* row k holds each lane's k-th neighbour */
 } Neighbours;
 
 /* Notes where everyone is as a tick begins. Slots must not be added until it ends. */
