@@ -29,21 +29,6 @@ static const char *const names[TIMINGS] = {
     [FIRST_PAINT] = "the console's first paint",
 };
 
-static bool take_minute(Live *live, double *taken_s, Error *error)
-{
-    g_auto(Observations) observations = {0};
-    live_simulate(live, MINUTE_S, &observations);
-    double readings = live_metric(live, "readings_total") + (double)observations.list.count;
-    double began_s = bench_now_s();
-    if (!live_send(live, &observations, error) || !live_hear(live, live->time_s, error) ||
-        !live_await_metric(live, "readings_total", readings, error))
-        return false;
-    while (live_metric(live, "backlog_readings") > 0)
-        g_usleep(G_TIME_SPAN_MILLISECOND);
-    *taken_s += bench_now_s() - began_s;
-    return true;
-}
-
 static bool take_reading(Live *live, double *taken_s, Error *error)
 {
     Observation observation = live_next(live);
@@ -100,12 +85,14 @@ static bool time_all(StadiumSize size, double *times_s, Error *error)
 {
     g_auto(Live) live = {0};
     if (!live_open_stadium(&live, size, error) ||
-        !time_steps(&live, take_minute, MINUTES, &times_s[STEPPING], error) ||
+        !time_steps(&live, live_take_minute, MINUTES, &times_s[STEPPING], error) ||
         !time_steps(&live, take_reading, SINGLES, &times_s[SINGLE_STEPPING], error) ||
         !time_first_paint(&live, &times_s[FIRST_PAINT], error))
         return false;
+    live_stop_hearing(&live);
     time_stop(&live, SIGKILL);
-    if (!time_start(&live, &times_s[RECOVERY], error) || !take_minute(&live, &(double){0}, error))
+    if (!time_start(&live, &times_s[RECOVERY], error) ||
+        !live_take_minute(&live, &(double){0}, error))
         return false;
     times_s[SAVING] = time_stop(&live, SIGTERM);
     return time_start(&live, &times_s[RESTART], error);

@@ -6,7 +6,7 @@
 #include "base/random.h"
 #include "base/stats.h"
 
-enum { PATIENCE_S = 60, LOOK_EVERY_MS = 4, MEAN_PAUSE_MS = 15, GETS = 5 };
+enum { PATIENCE_S = 600, LOOK_EVERY_MS = 4, MEAN_PAUSE_MS = 15, GETS = 5 };
 
 void live_simulate(Live *live, double duration_s, Observations *observations)
 {
@@ -21,6 +21,13 @@ bool live_send(Live *live, const Observations *observations, Error *error)
     return sender_settle(live->sender, 0, error);
 }
 
+/* A large site is slow to start, and the broker hangs up on a client that is silent that long. */
+static bool reconnect(Live *live, Error *error)
+{
+    sender_close(live->sender);
+    return (live->sender = sender_open(live->broker, live->site, error));
+}
+
 static bool lead_in(Live *live, const Model *model, double duration_s, Error *error)
 {
     live->time_s = STADIUM_NOON_S - duration_s;
@@ -28,7 +35,8 @@ static bool lead_in(Live *live, const Model *model, double duration_s, Error *er
         return false;
     g_auto(Observations) observations = {0};
     live_simulate(live, duration_s, &observations);
-    bool heard = live_send(live, &observations, error) && live_hear(live, live->time_s, error);
+    bool heard = reconnect(live, error) && live_send(live, &observations, error) &&
+                 live_hear(live, live->time_s, error);
     live_stop_hearing(live);
     return heard;
 }
@@ -45,7 +53,7 @@ static bool await_forecast(Live *live, int horizon_s, Error *error)
     return error_set(error, "no forecast came");
 }
 
-static bool open_site(Live *live, double lead_in_s, Error *error)
+static bool open_site(Live *live, double lead_in_s, int horizon_s, Error *error)
 {
     live->site = site_load(live->site_path, error);
     g_autoptr(Model) model =
@@ -53,22 +61,21 @@ static bool open_site(Live *live, double lead_in_s, Error *error)
     StageOptions options = {live->site_path, live->model_path, .quiet = true};
     return live->site && (model || !live->model_path) && stage_open(&live->stage, options, error) &&
            (live->broker = broker_create(&(BrokerOptions){.url = live->stage.broker_url}, error)) &&
-           (live->sender = sender_open(live->broker, live->site, error)) &&
-           lead_in(live, model, lead_in_s, error);
+           lead_in(live, model, lead_in_s, error) && await_forecast(live, horizon_s, error) &&
+           reconnect(live, error);
 }
 
 bool live_open_demo(Live *live, Error *error)
 {
     live->site_path = bench_project_path("config/sites/castle/site.json");
-    return open_site(live, 30 * MINUTE_S, error) && await_forecast(live, DAY_S, error);
+    return open_site(live, 30 * MINUTE_S, DAY_S, error);
 }
 
 bool live_open_stadium(Live *live, StadiumSize size, Error *error)
 {
     live->site_path = g_strdup("stadium.json");
     live->model_path = g_strdup("stadium.model");
-    return stadium_write("stadium", size, error) && open_site(live, 3 * MINUTE_S, error) &&
-           await_forecast(live, MINUTE_S, error);
+    return stadium_write("stadium", size, error) && open_site(live, 3 * MINUTE_S, MINUTE_S, error);
 }
 
 void live_clear(Live *live)
@@ -154,6 +161,21 @@ bool live_await_metric(Live *live, const char *series, double least, Error *erro
             return error_set(error, "%s did not reach %g", series, least);
         g_usleep(LOOK_EVERY_MS * G_TIME_SPAN_MILLISECOND);
     }
+    return true;
+}
+
+bool live_take_minute(Live *live, double *taken_s, Error *error)
+{
+    g_auto(Observations) observations = {0};
+    live_simulate(live, MINUTE_S, &observations);
+    double readings = live_metric(live, "readings_total") + (double)observations.list.count;
+    double began_s = bench_now_s();
+    if (!live_send(live, &observations, error) || !live_hear(live, live->time_s, error) ||
+        !live_await_metric(live, "readings_total", readings, error))
+        return false;
+    while (live_metric(live, "backlog_readings") > 0)
+        g_usleep(G_TIME_SPAN_MILLISECOND);
+    *taken_s += bench_now_s() - began_s;
     return true;
 }
 

@@ -52,6 +52,9 @@ bool live_await_metric(Live *live, const char *series, double least, Error *erro
 /* Reports the median time that a GET takes, on a new connection and to its last byte. */
 bool live_report_get(const Live *live, const char *path, Figure target, Error *error);
 
+/* Publishes a minute's readings, and adds the time until the state has them all. */
+bool live_take_minute(Live *live, double *taken_s, Error *error);
+
 /* The text that starts the state of that time, and stands nowhere else. */
 char *live_state_mark(double time_s);
 

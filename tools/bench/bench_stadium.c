@@ -1,0 +1,81 @@
+/* A stadium's minutes through the daemon, from MQTT to MQTT, and the same at ten times the size. */
+#include <math.h>
+#include <string.h>
+
+#include "tools/bench/live/live.h"
+
+enum { FIRST_MINUTES = 10, MOST_MINUTES = 600, SNAPSHOTS = 2 };
+
+#define KIB_PER_MB (1e6 / 1024)
+
+typedef struct {
+    double minute_s; /* over the first minutes */
+    double peak_mb;
+} Outlay;
+
+static double peak_mb(const Live *live)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/status", live->stage.daemon.pid);
+    g_autofree char *text = NULL;
+    const char *line = g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, "VmHWM:") : NULL;
+    return line ? g_ascii_strtod(line + strlen("VmHWM:"), NULL) / KIB_PER_MB : NAN;
+}
+
+static bool take_first_minutes(Live *live, StadiumSize size, Outlay *outlay, Error *error)
+{
+    double taken_s = 0;
+    if (!live_open_stadium(live, size, error))
+        return false;
+    for (int minute = 0; minute < FIRST_MINUTES; minute++)
+        if (!live_take_minute(live, &taken_s, error))
+            return false;
+    *outlay = (Outlay){taken_s / FIRST_MINUTES, peak_mb(live)};
+    return true;
+}
+
+/* The first snapshot may have been begun before, so it goes on until a second is written. */
+static bool run_usual(Outlay *outlay, Error *error)
+{
+    g_auto(Live) live = {0};
+    if (!take_first_minutes(&live, STADIUM_USUAL, outlay, error))
+        return false;
+    double snapshots = live_metric(&live, "snapshots_total") + SNAPSHOTS;
+    double forecasts = live_metric(&live, "forecasts_total"), taken_s = 0;
+    int minutes = 0;
+    for (; live_metric(&live, "snapshots_total") < snapshots ||
+           live_metric(&live, "forecasts_total") == forecasts;
+         minutes++) {
+        if (minutes == MOST_MINUTES)
+            return error_set(error, "no snapshots or no forecasts in %d minutes", minutes);
+        if (!live_take_minute(&live, &taken_s, error))
+            return false;
+    }
+    bench_report((Figure){"50,000 people, 200 places, with forecasts and snapshots",
+                          minutes * MINUTE_S / taken_s, "times real time", .at_least = 240});
+    bench_report((Figure){"the daemon's peak memory", peak_mb(&live), "MB", .at_most = 1000});
+    return true;
+}
+
+static bool run_tenfold(const char *what, StadiumSize size, Outlay usual, Error *error)
+{
+    g_auto(Live) live = {0};
+    Outlay outlay;
+    if (!take_first_minutes(&live, size, &outlay, error))
+        return false;
+    g_autofree char *time = g_strconcat(what, ": time", NULL);
+    g_autofree char *memory = g_strconcat(what, ": memory", NULL);
+    bench_report((Figure){time, outlay.minute_s / usual.minute_s, "times", .at_most = 12});
+    bench_report((Figure){memory, outlay.peak_mb / usual.peak_mb, "times", .at_most = 12});
+    return true;
+}
+
+bool stadium_benchmark(Error *error)
+{
+    StadiumSize size = STADIUM_USUAL;
+    Outlay usual;
+    return run_usual(&usual, error) &&
+           run_tenfold("ten times the people", (StadiumSize){size.places, 10 * size.people}, usual,
+                       error) &&
+           run_tenfold("ten times the places and sensors",
+                       (StadiumSize){10 * size.places, size.people}, usual, error);
+}
