@@ -13,6 +13,8 @@ enum {
     ROWS_AT_ONCE = 64,         /* which stay in the nearest cache throughout a round */
 };
 
+#define LEAST_KEPT 1e-6F /* of a variance, by one reading: less is rounding error */
+
 /* A reading changes each member of its own row by shift + narrowing * anomaly. */
 typedef struct {
     uint32_t row;
@@ -50,6 +52,7 @@ typedef struct {
     float *values;
     size_t first_row, count, members;
     float variances[ROWS_AT_ONCE], covariances[ROWS_AT_ONCE], slopes[ROWS_AT_ONCE];
+    float owed[ROWS_AT_ONCE]; /* factors on the variances; see restore_spread */
 } Followers;
 
 /* Measuring from the first member keeps the sums small enough for a float. */
@@ -86,8 +89,37 @@ VECTORISED static void move_rows(Followers *rows, const Correction *correction, 
 #pragma omp simd
         for (size_t i = 0; i < rows->members; i++)
             row[i] += shift + scale * anomalies[i];
-        float change = scale * (2 * rows->covariances[r] + scale * correction->variance);
-        rows->variances[r] += MAX(change, (1e-6F - 1) * rows->variances[r]);
+    }
+}
+
+/* What that move did to each variance, and what it would have done if the slope were exact. */
+VECTORISED static void track_variances(Followers *rows, const Correction *correction, float weight)
+{
+    float narrowing = weight * correction->narrowing, variance = correction->variance;
+    bool believed_apart = correction->memory != NULL;
+#pragma omp simd
+    for (size_t r = 0; r < rows->count; r++) {
+        float before = rows->variances[r], scale = narrowing * rows->slopes[r];
+        float sampled = before + scale * (2 * rows->covariances[r] + scale * variance);
+        float believed = before + scale * (2 * rows->slopes[r] + scale) * variance;
+        sampled = MAX(sampled, LEAST_KEPT * before);
+        believed = MAX(believed, LEAST_KEPT * before);
+        rows->owed[r] *= believed_apart & (before > 0) ? believed / sampled : 1;
+        rows->variances[r] = before > 0 ? sampled : before;
+    }
+}
+
+/* A row loses no more spread than the believed correlations account for. */
+VECTORISED static void restore_spread(const Followers *rows)
+{
+    for (size_t r = 0; r < rows->count; r++) {
+        if (rows->owed[r] == 1)
+            continue;
+        float *row = rows->values + r * rows->members;
+        float mean = (float)stats_moments(row, rows->members).mean;
+        float growth = sqrtf(rows->owed[r]) - 1;
+        for (size_t i = 0; i < rows->members; i++)
+            row[i] += growth * (row[i] - mean);
     }
 }
 
@@ -129,14 +161,17 @@ static void follow(const Round *round, uint32_t block, Followers *rows, bool pre
 {
     EffectChain chain = round->chains[block];
     size_t offset = rows->first_row - round->blocks->blocks.items[block].first_row;
-    for (size_t r = 0; r < rows->count; r++)
+    for (size_t r = 0; r < rows->count; r++) {
         rows->variances[r] =
             (float)stats_moments(rows->values + r * rows->members, rows->members).variance;
+        rows->owed[r] = 1;
+    }
     for (uint32_t i = chain.first, left = chain.count; left > 0; left--) {
         Effect *effect = &round->effects.items[i];
         find_covariances(rows, effect->correction->anomalies);
         find_slopes(rows, effect, effect->first_slot + offset, preview);
         move_rows(rows, effect->correction, effect->weight);
+        track_variances(rows, effect->correction, effect->weight);
         i = effect->next;
     }
 }
@@ -153,6 +188,7 @@ static void correct_block(void *context, size_t index)
         rows.values = blocks_row(round->blocks, rows.first_row);
         rows.count = MIN(block.row_count - done, ROWS_AT_ONCE);
         follow(round, number, &rows, false);
+        restore_spread(&rows);
     }
 }
 
@@ -249,6 +285,20 @@ static bool has_room(const Round *round, const SeriesMemory *memory)
     return round->count < ROUND_READINGS && round->previews < ROUND_PREVIEWS;
 }
 
+static void take_readings(Kalman *kalman, Round *round, const float *shares, bool in_series)
+{
+    for (size_t i = 0; i < round->blocks->readings.count; i++) {
+        const BlockReading *reading = &round->blocks->readings.items[i];
+        if ((reading->series != 0) != in_series)
+            continue;
+        SeriesMemory *memory = in_series ? &kalman->series.items[reading->series - 1] : NULL;
+        if (!has_room(round, memory))
+            finish_round(round);
+        if (plan_correction(round, reading, reading->variance / (shares ? shares[i] : 1)))
+            link_correction(round, reading, memory);
+    }
+}
+
 void kalman_update(Kalman *kalman, Blocks *blocks, const float *shares)
 {
     ARRAY_EACH (reading, &blocks->readings)
@@ -259,14 +309,9 @@ void kalman_update(Kalman *kalman, Blocks *blocks, const float *shares)
     g_autofree EffectChain *chains = g_new0(EffectChain, blocks->blocks.count);
 
     Round round = {blocks, .anomalies = anomalies, .chains = chains};
-    for (size_t i = 0; i < blocks->readings.count; i++) {
-        const BlockReading *reading = &blocks->readings.items[i];
-        SeriesMemory *memory = reading->series ? &kalman->series.items[reading->series - 1] : NULL;
-        if (!has_room(&round, memory))
-            finish_round(&round);
-        if (plan_correction(&round, reading, reading->variance / (shares ? shares[i] : 1)))
-            link_correction(&round, reading, memory);
-    }
+    /* Spread that was added for a surprise must be gone before the usual correlations apply. */
+    take_readings(kalman, &round, shares, false);
+    take_readings(kalman, &round, shares, true);
     finish_round(&round);
     ARRAY_CLEAR(&round.effects);
     ARRAY_CLEAR(&round.linked_blocks);

@@ -1,7 +1,8 @@
 /*
  * The Kalman correction that all three filters build on: a serial, localised square-root update
  * (Whitaker and Hamill 2002). Readings are taken one at a time, and each moves the rows linked to
- * it by their regression on its own row. For a series, recall.h says how far that is believed.
+ * it by their regression on its own row. For a series, recall.h says how far that is believed,
+ * and a row is left with the spread that the believed correlation implies.
  *
  * The work goes in rounds of a few readings. What each does to its own row is planned first, on a
  * copy. No block then depends on another, so each takes the whole round on whichever thread.

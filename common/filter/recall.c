@@ -11,7 +11,7 @@
 #define HALF_BELIEVED_ERRORS 6.0F
 
 /* Chance correlations between slow quantities last too, so one of this many errors is halved. */
-#define HALVED_ERRORS 2.7F
+#define HALVED_ERRORS 3.5F
 
 /* Of the chance error that looks new at each step, only this share is: the rest is real change. */
 #define AVERAGED_AWAY 0.7F

@@ -96,6 +96,15 @@ double pursuit_truth(const Pursuit *pursuit, const char *zone)
     return twin_occupancy(truth_twin(pursuit->truth), zone).mean;
 }
 
+void pursuit_count_heads(Pursuit *pursuit)
+{
+    Observation count = {.time_s = twin_time_s(pursuit->twin),
+                         .sensor = SITE_NONE,
+                         .zone = SITE_NONE,
+                         .value = pursuit_truth(pursuit, "site")};
+    twin_step(pursuit->twin, count.time_s, &count, 1);
+}
+
 Model *test_model(const Site *site, float uncertainty)
 {
     Error error;

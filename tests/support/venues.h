@@ -38,6 +38,8 @@ void pursuit_run(Pursuit *pursuit, double duration_s);
 /* `zone` may be "site". */
 EstimateRow twin_occupancy(const Twin *twin, const char *zone);
 double pursuit_truth(const Pursuit *pursuit, const char *zone);
+/* Tells the twin how many are on the site. */
+void pursuit_count_heads(Pursuit *pursuit);
 
 /* The site as stated, where today's demand and habits may differ by that sd: 0 for a steady truth.
  */

@@ -329,6 +329,28 @@ START_TEST(in_a_series_unrelated_rows_keep_their_spread)
 }
 END_TEST
 
+/* Such as sensors' biases. With more of them than members, chance correlations never wash out. */
+START_TEST(slow_rows_keep_their_spread_while_many_others_are_read)
+{
+    enum { MEMBERS = 32, READ = 100 };
+    Random random = {1};
+    g_autoptr(Filter) filter = test_filter(TEST_ENKF);
+    g_auto(Blocks) blocks = test_blocks(MEMBERS, 1, READ + BYSTANDERS, &random);
+    for (int step = 0; step < 100; step++) {
+        test_drop_readings(&blocks);
+        for (uint32_t row = 0; row < READ; row++) {
+            read_row(&blocks, 0, row, 0, 10);
+            ARRAY_LAST(&blocks.readings).series = 1 + row;
+        }
+        filter_update(filter, &blocks);
+    }
+    double variance = 0;
+    for (size_t row = READ; row < READ + BYSTANDERS; row++)
+        variance += test_row_moments(&blocks, row).variance / BYSTANDERS;
+    ck_assert_near(variance, 1, 0.35);
+}
+END_TEST
+
 START_TEST(a_copied_or_reloaded_filter_goes_on_alike)
 {
     g_autoptr(Filter) filter = test_filter(_i);
@@ -388,6 +410,7 @@ END_TEST
 
 TEST_SUITE(filter, tests)
 {
+    tcase_add_test(tests, slow_rows_keep_their_spread_while_many_others_are_read);
     tcase_add_loop_test(tests, state_and_parameter_agree_with_the_exact_kalman_filter, 0,
                         G_N_ELEMENTS(cart_cases));
     tcase_add_loop_test(tests, a_reading_moves_blocks_as_far_as_it_is_linked_to_them, 0,

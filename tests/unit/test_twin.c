@@ -162,9 +162,12 @@ START_TEST(a_forecast_starts_from_the_live_state_and_widens)
     g_autoptr(Site) busy = test_park(1000, "");
     g_autoptr(Model) steady = test_model(busy, 0);
     g_autoptr(Site) site = test_park(500, "");
-    g_auto(Pursuit) pursuit =
-        pursuit_start(busy, steady, site, NULL, (TwinOptions){.members = 96}, NOON_S);
-    pursuit_run(&pursuit, 2 * HOUR_S);
+    g_auto(Pursuit) pursuit = pursuit_start(
+        busy, steady, site, NULL, (TwinOptions){.members = 96, .seed = (uint64_t)_i}, NOON_S);
+    pursuit_run(&pursuit, HOUR_S);
+    /* Counters alone cannot say how many were there at the start. */
+    pursuit_count_heads(&pursuit);
+    pursuit_run(&pursuit, HOUR_S);
     EstimateRow now = twin_occupancy(pursuit.twin, "site");
     g_autoptr(Twin) forecast = twin_fork(pursuit.twin, NULL);
     twin_step(forecast, twin_time_s(pursuit.twin) + 30 * MINUTE_S, NULL, 0);
@@ -199,5 +202,5 @@ TEST_SUITE(twin, tests)
     tcase_add_loop_test(tests, it_starts_in_the_middle_of_a_day_far_busier_than_stated, 0, 2);
     tcase_add_loop_test(tests, readings_taken_singly_or_together_agree, 0, 2);
     tcase_add_test(tests, a_week_without_steps_is_crossed_at_once_and_ends_in_a_usual_crowd);
-    tcase_add_test(tests, a_forecast_starts_from_the_live_state_and_widens);
+    tcase_add_loop_test(tests, a_forecast_starts_from_the_live_state_and_widens, 0, 3);
 }
