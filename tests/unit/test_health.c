@@ -18,11 +18,7 @@ static void settle(int seed)
     park = pursuit_start(site, steady, site, fitted,
                          (TwinOptions){.members = 96, .seed = (uint64_t)seed}, NOON_S);
     pursuit_run(&park, HOUR_S);
-    Observation count = {.time_s = twin_time_s(park.twin),
-                         .sensor = SITE_NONE,
-                         .zone = SITE_NONE,
-                         .value = pursuit_truth(&park, "site")};
-    twin_step(park.twin, count.time_s, &count, 1);
+    pursuit_count_heads(&park);
 }
 
 static void finish(void)
@@ -136,6 +132,27 @@ START_TEST(a_fivefold_surge_is_tracked_within_three_intervals)
     finish();
 }
 
+/* A camera on a place, and head counts of its zone and of the whole site. */
+START_TEST(a_surge_that_several_count_is_added_once)
+{
+    enum { SURGE = 2000 };
+    settle(_i);
+    pursuit_sense(&park, MINUTE_S);
+    uint32_t zones[] = {SITE_NONE, site_find_zone(site, "middle")};
+    double wanted = pursuit_truth(&park, "middle") + SURGE,
+           now_s = twin_time_s(park.twin) + MINUTE_S;
+    const double counts[] = {pursuit_truth(&park, "site") + SURGE, wanted};
+    pursuit_reading(&park, "camera")->value += SURGE;
+    for (size_t i = 0; i < 2; i++)
+        observations_add(&park.pending, (Observation){.time_s = now_s,
+                                                      .sensor = SITE_NONE,
+                                                      .zone = zones[i],
+                                                      .value = counts[i]});
+    pursuit_deliver(&park);
+    ck_assert_near(twin_occupancy(park.twin, "site").mean, counts[0], 0.1 * SURGE);
+    ck_assert_near(twin_occupancy(park.twin, "middle").mean, wanted, 0.1 * SURGE);
+}
+
 START_TEST(a_ten_minute_evacuation_is_tracked_within_three_intervals)
 {
     settle(_i);
@@ -211,6 +228,7 @@ TEST_SUITE(health, tests)
     tcase_add_test(tests, zones_say_what_their_estimates_rest_on);
     tcase_add_test(tests, a_sensor_out_of_service_changes_nothing);
     tcase_add_loop_test(tests, a_fivefold_surge_is_tracked_within_three_intervals, 0, 3);
+    tcase_add_loop_test(tests, a_surge_that_several_count_is_added_once, 0, 3);
     tcase_add_loop_test(tests, a_ten_minute_evacuation_is_tracked_within_three_intervals, 0, 3);
     tcase_add_loop_test(tests, quarter_hour_batches_correct_the_present_without_a_surge, 0, 2);
     tcase_add_loop_test(tests, a_biased_exit_is_measured_over_a_week_with_no_empty_hour, 0, 2);

@@ -53,8 +53,9 @@ static void add_to_window(Window *window, const Observation *reading, double spa
     window->value = reading->value + (first ? 0 : window->value);
     window->covered_s += span_s;
     window->newest_s = fmax(window->newest_s, reading->time_s);
-    window->revised = reading->corrects &&
-                      reading->value < MOST_REVISION * (reading->replaced_value + MOST_REVISION);
+    bool revises = reading->corrects &&
+                   reading->value < MOST_REVISION * (reading->replaced_value + MOST_REVISION);
+    window->replaced = revises ? reading->replaced_value : NAN;
 }
 
 static bool take_count(Venue *venue, const Observation *count)
@@ -118,6 +119,7 @@ static size_t gather_windows(Venue *venue, const Observation *observations, size
             (Window){.from_s = fmax(newest_s, now_s - site->sensors.items[s].interval_s),
                      .to_s = now_s,
                      .value = NAN,
+                     .replaced = NAN,
                      .newest_s = newest_s};
     }
     size_t unused = 0;
@@ -226,7 +228,7 @@ static void present_sensor(Venue *venue, uint32_t s, Blocks *blocks)
 
 static void present_head_count(Venue *venue, const Observation *count, Blocks *blocks)
 {
-    uint32_t own = blocks_add(blocks, 1);
+    uint32_t own = (uint32_t)(venue->layout->block_sizes.count + venue->counted_zones.count);
     uint32_t row = blocks->blocks.items[own].first_row;
     const Site *site = venue->sim.site;
     venue_people_in(venue, count->zone == SITE_NONE ? NULL : &site->zones.items[count->zone].places,
@@ -238,7 +240,7 @@ static void present_head_count(Venue *venue, const Observation *count, Blocks *b
                                               .sensor = SITE_NONE});
     ARRAY_PUSH(&venue->counted_zones, count->zone);
     venue->demand.sized = true;
-    for (uint32_t block = 0; block <= own; block++)
+    for (uint32_t block = 0; block < blocks->blocks.count; block++)
         blocks_link(blocks, block, 1);
 }
 
@@ -292,7 +294,7 @@ static void reopen_revised(Venue *venue, Blocks *blocks)
 {
     Indices revised = {0};
     for (uint32_t i = 0; i < blocks->readings.count; i++)
-        if (venue->windows[blocks->readings.items[i].sensor].revised)
+        if (!isnan(venue->windows[blocks->readings.items[i].sensor].replaced))
             ARRAY_PUSH(&revised, i);
     if (revised.count)
         venue_widen(&venue->sim, blocks, &revised);
@@ -312,6 +314,10 @@ size_t venue_present(Sim *sim, const Observation *observations, size_t count, Bl
     if (sim->corrected)
         reopen_revised(venue, blocks);
     venue->counted_zones.count = 0;
+    /* Each head count's block is there before any is linked, as each bears on all the others. */
+    for (const Observation *each = observations; each < observations + count; each++)
+        if (observation_is_head_count(each))
+            blocks_add(blocks, 1);
     for (const Observation *each = observations; each < observations + count; each++)
         if (observation_is_head_count(each))
             present_head_count(venue, each, blocks);

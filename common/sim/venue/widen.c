@@ -12,6 +12,7 @@ typedef struct {
     Venue *venue;
     Blocks *blocks;
     float *shares; /* [member] */
+    double *added; /* [place]: the people that a whole share puts there */
 } Widening;
 
 static double mean_of(const Widening *widening, uint32_t row)
@@ -30,6 +31,7 @@ static void spread(const Widening *widening, uint32_t row, double change)
 static void spread_at(const Widening *widening, uint32_t place, double people, double unbooked)
 {
     const Layout *layout = widening->venue->layout;
+    widening->added[place] += people;
     spread(widening, layout->places[place].row, people);
     spread(widening, layout_group_of(layout, place)->row, unbooked);
     spread(widening, ROW_TOTAL, unbooked);
@@ -127,6 +129,40 @@ static void widen_for_sensor(const Widening *widening, uint32_t s, double people
     }
 }
 
+/* NULL for the whole site. */
+static const Indices *places_of_head_count(const Widening *widening, const BlockReading *count)
+{
+    const Venue *venue = widening->venue;
+    size_t first_row = widening->blocks->blocks.items[venue->layout->block_sizes.count].first_row;
+    uint32_t zone = venue->counted_zones.items[count->row - first_row];
+    return zone == SITE_NONE ? NULL : &venue->sim.site->zones.items[zone].places;
+}
+
+static void spread_level(const Widening *widening, uint32_t row, const Indices *places, double seen)
+{
+    double people = 0;
+    for (size_t i = 0; i < (places ? places->count : widening->venue->sim.site->places.count); i++)
+        people += widening->added[places ? places->items[i] : i];
+    if (people != 0)
+        spread(widening, row, seen * people);
+}
+
+/* Whatever else watches that ground sees those people too, or it would bring them in once more. */
+static void spread_other_levels(const Widening *widening, uint32_t own_row)
+{
+    const Layout *layout = widening->venue->layout;
+    for (size_t s = 0; s < layout->sensor_count; s++) {
+        const SensorLayout *sensor = &layout->sensors[s];
+        double share = layout->site->sensors.items[s].share * layout->calibrations[s].bias *
+                       expf(widening->venue->usual[sensor->bias]);
+        if (sensor->view.places.count && sensor->row != own_row)
+            spread_level(widening, sensor->row, &sensor->view.places, share);
+    }
+    ARRAY_EACH (reading, &widening->blocks->readings)
+        if (reading->sensor == SITE_NONE && reading->row != own_row)
+            spread_level(widening, reading->row, places_of_head_count(widening, reading), 1);
+}
+
 static void widen_for(const Widening *widening, BlockReading *reading)
 {
     const Venue *venue = widening->venue;
@@ -135,10 +171,7 @@ static void widen_for(const Widening *widening, BlockReading *reading)
     spread(widening, reading->row, reading->value - predicted);
     reading->series = 0;
     if (reading->sensor == SITE_NONE) {
-        size_t first_row =
-            widening->blocks->blocks.items[venue->layout->block_sizes.count].first_row;
-        uint32_t zone = venue->counted_zones.items[reading->row - first_row];
-        spread_people(widening, zone == SITE_NONE ? NULL : &site->zones.items[zone].places,
+        spread_people(widening, places_of_head_count(widening, reading),
                       reading->value - predicted);
         return;
     }
@@ -161,6 +194,9 @@ void venue_widen(Sim *sim, Blocks *blocks, const Indices *surprising_readings)
         float mean = (float)stats_moments(shares, sim->members).mean;
         for (size_t member = 0; member < sim->members; member++)
             shares[member] -= mean;
-        widen_for(&(Widening){venue, blocks, shares}, &blocks->readings.items[*index]);
+        g_autofree double *added = g_new0(double, sim->site->places.count);
+        Widening widening = {venue, blocks, shares, added};
+        widen_for(&widening, &blocks->readings.items[*index]);
+        spread_other_levels(&widening, blocks->readings.items[*index].row);
     }
 }
