@@ -3,7 +3,7 @@
 #include "base/stats.h"
 
 #define TILED_SHARE 0.9
-#define VISIT_GAP_S (1.0 * HOUR_S) /* a track that is lost for longer begins another visit */
+#define LOST_S (1.0 * HOUR_S) /* a track that is lost for longer begins another visit */
 
 enum { SAMPLED_FIXES = 2000 };
 
@@ -57,8 +57,7 @@ void crossings_find_visits(const Site *site, const Observations *tracks, Visits 
     const Observation *last = NULL;
     ARRAY_EACH (each, &fixes) {
         const Observation *fix = *each;
-        bool goes_on =
-            last && last->track == fix->track && fix->time_s - last->time_s < VISIT_GAP_S;
+        bool goes_on = last && last->track == fix->track && fix->time_s - last->time_s < LOST_S;
         uint32_t before = goes_on ? ARRAY_LAST(&visits->stops).place : SITE_NONE;
         uint32_t place = place_at(site, fix->fix, before);
         if (place == SITE_NONE)

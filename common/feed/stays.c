@@ -6,9 +6,8 @@
 
 #define STAY_RADIUS_M 20.0 /* a slow walker crosses twice this in under STAY_LEAST_S */
 #define STAY_LEAST_S 60.0
-#define STAY_REJOIN_S 180.0 /* two stays at one place, this close together, are one */
-#define PLACE_REACH_M 30.0  /* beyond a place's own radius */
-#define VISIT_GAP_S (4.0 * HOUR_S)
+#define STAY_REJOIN_S 180.0   /* two stays at one place, this close together, are one */
+#define PLACE_REACH_M 30.0    /* beyond a place's own radius */
 #define SMOOTHING_SPAN_S 45.0 /* to either side */
 
 enum {

@@ -11,6 +11,20 @@ void visits_add_stop(Visits *visits, VisitStop stop)
     ARRAY_LAST(&visits->list).stop_count++;
 }
 
+void visits_split_returns(Visits *visits)
+{
+    g_auto(Visits) whole = *visits;
+    *visits = (Visits){0};
+    ARRAY_EACH (visit, &whole.list) {
+        const VisitStop *stops = visit_stops(&whole, visit);
+        for (size_t i = 0; i < visit->stop_count; i++) {
+            if (i == 0 || visit_ends_between(stops[i - 1], stops[i]))
+                visits_begin(visits, visit->visitor);
+            visits_add_stop(visits, stops[i]);
+        }
+    }
+}
+
 void visits_clear(Visits *visits)
 {
     ARRAY_EACH (visit, &visits->list)

@@ -3,6 +3,9 @@
 
 #include "site/site.h"
 
+/* Someone who is unseen for longer than this has left, and is back on another visit. */
+#define VISIT_GAP_S (4.0 * HOUR_S)
+
 typedef struct {
     uint32_t place;
     double arrive_s, leave_s;
@@ -24,8 +27,15 @@ typedef struct {
 /* Starts a visit, whose stops are those that visits_add_stop adds next. */
 void visits_begin(Visits *visits, const char *visitor);
 void visits_add_stop(Visits *visits, VisitStop stop);
+/* Makes a visit of its own of each time that a visitor came back. */
+void visits_split_returns(Visits *visits);
 void visits_clear(Visits *visits);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Visits, visits_clear)
+
+static inline bool visit_ends_between(VisitStop stop, VisitStop next)
+{
+    return next.arrive_s - stop.leave_s > VISIT_GAP_S;
+}
 
 static inline const VisitStop *visit_stops(const Visits *visits, const Visit *visit)
 {

@@ -190,6 +190,23 @@ START_TEST(visits_come_in_any_row_order)
     ck_assert_contains(notes, "cut short: 1, from line 2");
 }
 
+START_TEST(a_visitor_who_comes_back_makes_another_visit)
+{
+    g_auto(Visits) visits = {0};
+    Error error;
+    ck_assert_ok(read_visits(STOP("1", "gate", "08:00", "08:00") STOP("1", "hall", "08:05", "13:00")
+                                 STOP("1", "gate", "13:05", "13:05")
+                                     STOP("1", "gate", "19:00", "19:00")
+                                         STOP("1", "hall", "19:05", "20:00"),
+                             &visits, &error),
+                 &error);
+    visits_split_returns(&visits);
+    ck_assert_uint_eq(visits.list.count, 2);
+    ck_assert(visits.list.items[0].stop_count == 3 && visits.list.items[1].stop_count == 2);
+    ck_assert_str_eq(visits.list.items[1].visitor, "1");
+}
+END_TEST
+
 START_TEST(impossible_visits_are_refused)
 {
     static const char *const cases[][2] = {
@@ -215,6 +232,7 @@ TEST_SUITE(files, tests)
     tcase_add_test(tests, fixes_need_no_sensor_column_and_lost_ones_are_told);
     tcase_add_loop_test(tests, a_bad_file_names_its_line_and_the_way_out, 0,
                         G_N_ELEMENTS(bad_files));
+    tcase_add_test(tests, a_visitor_who_comes_back_makes_another_visit);
     tcase_add_test(tests, visits_come_in_any_row_order);
     tcase_add_loop_test(tests, impossible_visits_are_refused, 0, 3);
 }

@@ -158,6 +158,7 @@ static Status run(const Command *command, char **words, Error *error)
     Status status = choice_flags_load(&flags, command, words, entries, error);
     if (status != STATUS_OK)
         return status;
+    visits_split_returns(&flags.visits);
     if (decisions < 2 || decisions > MOST_DECISIONS) {
         error_set(error, "--decisions must be from 2 to %d", MOST_DECISIONS);
         return STATUS_WRONG_CALL;

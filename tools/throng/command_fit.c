@@ -29,6 +29,7 @@ static bool read_history(const FitFlags *flags, const Site *site, const FileOpti
     for (char **path = flags->visits; path && *path; path++)
         if (!files_read_visits(*path, site, options, &history->visits, error))
             return false;
+    visits_split_returns(&history->visits);
     for (char **path = flags->tracks; path && *path; path++)
         if (!files_read_tracks(*path, site, options, &history->tracks, error))
             return false;

@@ -18,12 +18,15 @@ static void print_visit(const Chooser *chooser, const Visits *visits, const Visi
                         Questions *questions)
 {
     enum { STEPS_AT_ONCE = 64 };
+    const VisitStop *stops = visit_stops(visits, visit);
     Journey journey = {0};
     for (size_t step = 0; step + 1 < visit->stop_count;) {
         size_t first = step;
         choice_batch_reset(&questions->batch);
         for (; step + 1 < visit->stop_count && step < first + STEPS_AT_ONCE; step++) {
-            journey_add(&journey, chooser->site, visit_stops(visits, visit)[step]);
+            if (step > 0 && visit_ends_between(stops[step - 1], stops[step]))
+                journey = (Journey){0};
+            journey_add(&journey, chooser->site, stops[step]);
             chooser_ask(chooser, &journey, questions);
         }
         chooser_answer(chooser, questions);
