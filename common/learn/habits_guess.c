@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/stats.h"
+
 #define SIGHT_DWELL_S (10.0 * MINUTE_S)
 #define ROOM_DWELL_S (45.0 * MINUTE_S)
 #define PASSING_DWELL_S 20.0
@@ -36,6 +38,21 @@ static int compare_weights(const void *a, const void *b)
     return COMPARE(((const Option *)b)->weight, ((const Option *)a)->weight);
 }
 
+/* Sorting the weights alone is much quicker, and leaves few options to sort. */
+static void keep_heaviest(Options *options)
+{
+    g_autofree float *weights = g_new(float, options->count);
+    for (size_t i = 0; i < options->count; i++)
+        weights[i] = options->items[i].weight;
+    stats_sort(weights, options->count);
+    size_t kept = 0;
+    ARRAY_EACH (option, options)
+        if (option->weight >= weights[options->count - MOST_OPTIONS])
+            options->items[kept++] = *option;
+    array_sort(options->items, kept, sizeof(Option), compare_weights);
+    options->count = MOST_OPTIONS;
+}
+
 /* Near places are preferred, on the scale of the mean distance to those on offer. */
 static void weigh_by_distance(Options *options, const Routes *routes, uint32_t from)
 {
@@ -45,10 +62,8 @@ static void weigh_by_distance(Options *options, const Routes *routes, uint32_t f
     ARRAY_EACH (option, options)
         option->weight *=
             (float)exp(-2 * routes_travel_s(routes, from, option->place) / (mean_s + 1));
-    if (options->count > MOST_OPTIONS) {
-        ARRAY_SORT(options, compare_weights);
-        options->count = MOST_OPTIONS;
-    }
+    if (options->count > MOST_OPTIONS)
+        keep_heaviest(options);
 }
 
 static void list_options(Situation *situation, const Site *site, const Routes *routes)

@@ -59,17 +59,12 @@ size_t stretch_holding(const double *ascending, size_t count, double value)
     return low;
 }
 
-static Point between(Point a, Point b, double share)
-{
-    return (Point){a.x_m + share * (b.x_m - a.x_m), a.y_m + share * (b.y_m - a.y_m)};
-}
-
 Point line_point_at(const Line *line, double along_m)
 {
     size_t i = stretch_holding(line->along_m.items, line->along_m.count, along_m);
     const double *ends_m = line->along_m.items + i;
     double share = (along_m - ends_m[0]) / fmax(ends_m[1] - ends_m[0], 1e-9);
-    return between(line->points.items[i], line->points.items[i + 1], CLAMP(share, 0, 1));
+    return point_between(line->points.items[i], line->points.items[i + 1], CLAMP(share, 0, 1));
 }
 
 static Pass nearest_on_segment(const Line *line, size_t segment, Point point)
@@ -80,7 +75,8 @@ static Pass nearest_on_segment(const Line *line, size_t segment, Point point)
     double share = ((point.x_m - a.x_m) * (b.x_m - a.x_m) + (point.y_m - a.y_m) * (b.y_m - a.y_m)) /
                    fmax(length_m * length_m, 1e-9);
     share = CLAMP(share, 0, 1);
-    return (Pass){ends_m[0] + share * length_m, point_distance_m(point, between(a, b, share))};
+    return (Pass){ends_m[0] + share * length_m,
+                  point_distance_m(point, point_between(a, b, share))};
 }
 
 static void keep_if_near(Passes *passes, Pass pass, double reach_m)

@@ -122,7 +122,7 @@ static void keep_labels(const Search *search)
 static void find_routes(Routes *routes)
 {
     size_t places = routes->place_count;
-    g_autofree Indices *legs_into = g_new0(Indices, places);
+    Indices *legs_into = g_new0(Indices, places);
     for (uint32_t leg = 0; leg < routes->leg_count; leg++)
         if (routes->legs[leg].open)
             ARRAY_PUSH(&legs_into[routes->legs[leg].to], leg);
@@ -140,8 +140,7 @@ static void find_routes(Routes *routes)
     }
     ARRAY_CLEAR(&search.destinations);
     ARRAY_CLEAR(&search.frontier);
-    for (size_t place = 0; place < places; place++)
-        ARRAY_CLEAR(&legs_into[place]);
+    indices_free_lists(legs_into, places);
 }
 
 static void add_legs(Routes *routes, const Path *path, double speed_factor)

@@ -13,6 +13,13 @@ const char *sensor_kind_name(SensorKind kind)
     return sensor_kinds[kind];
 }
 
+void indices_free_lists(Indices *lists, size_t count)
+{
+    for (size_t i = 0; lists && i < count; i++)
+        ARRAY_CLEAR(&lists[i]);
+    g_free(lists);
+}
+
 static uint32_t find(GHashTable *ids, const char *id)
 {
     void *index = NULL;

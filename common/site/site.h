@@ -28,6 +28,9 @@ enum {
 
 typedef ARRAY(uint32_t) Indices;
 
+/* Frees `count` lists, and the memory that holds them, which may be NULL. */
+void indices_free_lists(Indices *lists, size_t count);
+
 typedef struct {
     const char *id, *name;
     bool located; /* whether `at` is known */

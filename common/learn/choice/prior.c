@@ -11,9 +11,9 @@
 #define USUAL_STOP_S (12.0 * MINUTE_S) /* walking included, where a zone declares no dwell */
 #define NEARBY_S (5.0 * MINUTE_S)      /* a place this far away is half as likely */
 #define RETURN_WEIGHT 0.05
-#define STIFFNESS                                                                                  \
-    0.05 /* real counters are off by a tenth or so, and must not be matched exactly                \
-          */
+
+/* Real counters are off by a tenth or so, and must not be matched exactly. */
+#define STIFFNESS 0.05
 
 enum { MOST_SEQUENCES = 5000, DRAFTS_EACH = 16, MOST_STOPS_IN_SPELL = 50, SWEEPS = 30 };
 
@@ -266,10 +266,8 @@ static void prior_clear(Prior *prior)
 {
     for (size_t s = 0; s < prior->site->sensors.count; s++)
         ARRAY_CLEAR(&prior->counters[s].passings);
-    for (size_t place = 0; place < prior->site->places.count; place++)
-        ARRAY_CLEAR(&prior->watchers[place]);
     g_free(prior->counters);
-    g_free(prior->watchers);
+    indices_free_lists(prior->watchers, prior->site->places.count);
     routes_free(prior->routes);
     visits_clear(&prior->drafts);
     ARRAY_CLEAR(&prior->gates);

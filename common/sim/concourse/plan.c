@@ -12,19 +12,12 @@ static const Drift known_site_level = {0.4F, HOUR_S}, guessed_site_level = {0.9F
 static const Drift gate_level = {0.4F, 30 * MINUTE_S};
 static const Drift gate_burst = {0.6F, 40}; /* a train, a lift or a traffic light */
 
-static void clear_lists(Indices *lists, size_t count)
-{
-    for (size_t i = 0; lists && i < count; i++)
-        ARRAY_CLEAR(&lists[i]);
-    g_free(lists);
-}
-
 static void plan_clear(void *memory)
 {
     Plan *plan = memory;
-    clear_lists(plan->watchers, plan->floor.regions.count);
-    clear_lists(plan->flows, plan->site->places.count);
-    clear_lists(plan->doorsteps, plan->floor.gates.count);
+    indices_free_lists(plan->watchers, plan->floor.regions.count);
+    indices_free_lists(plan->flows, plan->site->places.count);
+    indices_free_lists(plan->doorsteps, plan->floor.gates.count);
     floor_clear(&plan->floor);
     usage_clear(&plan->usage);
     demand_clear(&plan->demand);

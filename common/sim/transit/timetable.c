@@ -235,20 +235,13 @@ Timetable *timetable_ref(Timetable *timetable)
     return g_atomic_rc_box_acquire(timetable);
 }
 
-static void free_lists(Indices *lists, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        ARRAY_CLEAR(&lists[i]);
-    g_free(lists);
-}
-
 static void timetable_clear(void *data)
 {
     Timetable *timetable = data;
-    free_lists(timetable->pattern_links, timetable->gtfs->patterns.count);
-    free_lists(timetable->stop_links, timetable->gtfs->stops.count);
-    free_lists(timetable->zone_links, timetable->zone_count);
-    free_lists(timetable->sensor_links, timetable->sensor_count);
+    indices_free_lists(timetable->pattern_links, timetable->gtfs->patterns.count);
+    indices_free_lists(timetable->stop_links, timetable->gtfs->stops.count);
+    indices_free_lists(timetable->zone_links, timetable->zone_count);
+    indices_free_lists(timetable->sensor_links, timetable->sensor_count);
     ARRAY_CLEAR(&timetable->links);
     ARRAY_CLEAR(&timetable->runs_by_start);
     g_free(timetable->trip_scales);

@@ -51,9 +51,7 @@ Grid grid_of(const Drawing *drawing)
 
 void grid_clear(Grid *grid)
 {
-    for (size_t bucket = 0; bucket < grid->bucket_count; bucket++)
-        ARRAY_CLEAR(&grid->buckets[bucket]);
-    g_clear_pointer(&grid->buckets, g_free);
+    indices_free_lists(g_steal_pointer(&grid->buckets), grid->bucket_count);
 }
 
 static void find_around(const Grid *grid, Point at, double reach_m, Indices *found)

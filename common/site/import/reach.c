@@ -117,9 +117,7 @@ static Reach reach_of(Drawing *drawing)
 
 static void reach_clear(Reach *reach)
 {
-    for (size_t corner = 0; corner < reach->drawing->corners.count; corner++)
-        ARRAY_CLEAR(&reach->strokes_at[corner]);
-    g_free(reach->strokes_at);
+    indices_free_lists(reach->strokes_at, reach->drawing->corners.count);
     g_free(reach->usable);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reach, reach_clear)

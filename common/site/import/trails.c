@@ -170,7 +170,7 @@ static void add_stroke(Network *network, const Stroke *stroke)
 
 Trails trails_of(const Drawing *drawing)
 {
-    g_autofree Indices *at = g_new0(Indices, drawing->corners.count);
+    Indices *at = g_new0(Indices, drawing->corners.count);
     Network network = {drawing, {0}, at};
     ARRAY_EACH (stroke, &drawing->strokes)
         add_stroke(&network, stroke);
@@ -188,8 +188,7 @@ Trails trails_of(const Drawing *drawing)
             network.trails.items[kept++] = *trail;
     }
     network.trails.count = kept;
-    for (size_t corner = 0; corner < drawing->corners.count; corner++)
-        ARRAY_CLEAR(&at[corner]);
+    indices_free_lists(at, drawing->corners.count);
     return network.trails;
 }
 
