@@ -110,6 +110,29 @@ START_TEST(a_zone_with_no_sensor_is_estimated_with_honest_intervals)
     ck_assert_double_gt(filtered.coverage, 0.65);
 }
 
+/* The model expects far more exits, and could explain their lack by ever fewer people inside. */
+START_TEST(people_who_were_counted_in_are_not_explained_away)
+{
+    enum { MINUTES = 20, ENTERING = 40 };
+    Error error;
+    g_autoptr(Site) site = test_park(300, "");
+    g_autoptr(Twin) twin =
+        twin_create(site, NULL, (TwinOptions){filters[_i % 3], 32, .seed = (uint64_t)_i}, &error);
+    double leaving = 2 + _i;
+    for (int minute = 0; minute <= MINUTES; minute++) {
+        double time_s = NOON_S + minute * MINUTE_S;
+        twin_step(twin, time_s,
+                  &(Observation){
+                      .time_s = time_s, .sensor = site_find_sensor(site, "in"), .value = ENTERING},
+                  1);
+        twin_step(twin, time_s,
+                  &(Observation){
+                      .time_s = time_s, .sensor = site_find_sensor(site, "out"), .value = leaving},
+                  1);
+    }
+    ck_assert_double_gt(twin_occupancy(twin, "site").mean, 0.85 * MINUTES * (ENTERING - leaving));
+}
+
 START_TEST(it_starts_in_the_middle_of_a_day_far_busier_than_stated)
 {
     g_autoptr(Site) busy = test_park(3000, "");
@@ -193,6 +216,7 @@ START_TEST(a_truth_gives_every_reading_however_its_time_is_cut_up)
 
 TEST_SUITE(twin, tests)
 {
+    tcase_add_loop_test(tests, people_who_were_counted_in_are_not_explained_away, 0, 9);
     tcase_add_loop_test(tests, a_truth_gives_every_reading_however_its_time_is_cut_up, 0, 5);
     int filter_count = G_N_ELEMENTS(filters);
     tcase_add_loop_test(tests, threads_forecasts_and_estimates_change_nothing, 0, filter_count);

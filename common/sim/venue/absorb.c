@@ -73,16 +73,17 @@ static void find_wanted(const Absorption *absorption, size_t member, int32_t *wa
             people_in_row(absorption, layout->places[place].row, member) + least;
     double in_groups = 0;
     ARRAY_EACH (group, &layout->groups)
-        in_groups += people_in_row(absorption, group->row, member);
-    double total =
-        fmin(people_in_row(absorption, ROW_TOTAL, member), (double)absorption->shared.most_agents);
+        in_groups += people_in_row(absorption, group->row, member) + least;
+    double most = (double)absorption->shared.most_agents;
+    venue->fewest[member] = (float)fmin(people_in_row(absorption, ROW_FEWEST, member), most);
+    double total = CLAMP(people_in_row(absorption, ROW_TOTAL, member), venue->fewest[member], most);
 
     for (size_t place = 0; place < places; place++) {
         const PlaceLayout *own = &layout->places[place];
         double in_group = people_in_row(absorption, layout->groups.items[own->group].row, member);
         double share =
             (people_in_row(absorption, own->row, member) + least) / in_places[own->group];
-        double people = in_group > 0 ? total * in_group / in_groups * share : 0;
+        double people = total * (in_group + least) / in_groups * share;
         wanted[place] = (int32_t)lround(people);
         venue->fractions[place * venue->sim.members + member] = (float)(people - wanted[place]);
     }

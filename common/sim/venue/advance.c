@@ -163,6 +163,8 @@ static void advance_member(void *context, size_t member)
     for (size_t s = 0; s < layout->sensor_count; s++)
         stretch->changes[s * members + member] =
             (float)(int32_t)(sensor_total(&layout->sensors[s], &crowd) - before[s]);
+    float gained = (float)crowd.agents.count - (float)venue->crowds[member].agents.count;
+    venue->fewest[member] = MAX(venue->fewest[member] + gained, 0);
     venue->crowds[member] = crowd;
 }
 
@@ -251,6 +253,7 @@ static void refill(Venue *venue, double skipped_s, double to_s)
     for (size_t member = 0; member < venue->sim.members; member++)
         crowd_empty(&venue->crowds[member]);
     run(venue, from_s, to_s);
+    memset(venue->fewest, 0, venue->sim.members * sizeof *venue->fewest);
 }
 
 void venue_start(Sim *sim)

@@ -136,8 +136,8 @@ static void add_sensor(Layout *layout, const Routes *routes, size_t index)
 
 static void number_rows(Layout *layout)
 {
-    uint32_t row = ROW_TOTAL + 1;
-    ARRAY_PUSH(&layout->block_sizes, 1);
+    uint32_t row = TOTAL_ROWS;
+    ARRAY_PUSH(&layout->block_sizes, TOTAL_ROWS);
     for (uint32_t block = BLOCK_SITE; block < BLOCK_FIRST_GROUP + layout->groups.count; block++) {
         uint32_t first_row = row;
         if (block >= BLOCK_FIRST_GROUP)

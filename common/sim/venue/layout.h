@@ -3,8 +3,9 @@
  * history, the groups of places that form local blocks, and which blocks each sensor bears on.
  * All members share it, and it never changes once made.
  *
- * Block 0 is the total of people, block 1 the site-wide parameters, and then comes a block for
- * each group: its people, its places' people, its parameters, and the readings of its sensors.
+ * Block 0 is the total of people and its floor, block 1 the site-wide parameters, and then comes a
+ * block for each group: its people, its places' people, its parameters, and the readings of its
+ * sensors.
  */
 #pragma once
 
@@ -16,7 +17,7 @@
 #include "sim/venue/ways.h"
 
 enum { BLOCK_TOTAL, BLOCK_SITE, BLOCK_FIRST_GROUP };
-enum { ROW_TOTAL };
+enum { ROW_TOTAL, ROW_FEWEST, TOTAL_ROWS };
 
 typedef enum {
     PARAMETER_PASSING,

@@ -265,6 +265,8 @@ void venue_book_flows(const Venue *venue, const Blocks *blocks, float sign)
                 enters ? sign : -sign);
         add_row(blocks, leaves ? ROW_TOTAL : layout_group_of(layout, sensor->to)->row, passed,
                 leaves ? -sign : sign);
+        if (enters || leaves)
+            add_row(blocks, ROW_FEWEST, passed, enters ? sign : -sign);
     }
 }
 
@@ -283,6 +285,7 @@ static void present_state(const Venue *venue, Blocks *blocks)
         add_row(blocks, layout_group_of(layout, place)->row, people, 1);
         add_row(blocks, ROW_TOTAL, people, 1);
     }
+    add_row(blocks, ROW_FEWEST, venue->fewest, 1);
     venue_book_flows(venue, blocks, -1);
     for (size_t p = 0; p < layout->parameters.count; p++)
         memcpy(blocks_row(blocks, layout->parameters.items[p].row), venue_parameter(venue, p),

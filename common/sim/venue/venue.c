@@ -46,6 +46,7 @@ static void venue_free(Sim *sim)
     g_free(venue->parameters);
     g_free(venue->usual);
     g_free(venue->fractions);
+    g_free(venue->fewest);
     g_free(venue->windows);
     g_free(venue->departure_sums_s);
     ARRAY_CLEAR(&venue->counted_zones);
@@ -107,6 +108,7 @@ static Sim *venue_create(Sim base, const Model *model, Error *error)
     venue->parameters = g_malloc0(parameter_bytes(venue));
     venue->usual = g_new0(float, venue->layout->parameters.count);
     venue->fractions = g_malloc0(fraction_bytes(venue));
+    venue->fewest = g_new0(float, base.members);
     venue->tally = tally_create(venue->layout->site, base.members);
     ARRAY_EACH (panel, &venue->layout->panels)
         ARRAY_PUSH(&venue->devices, devices_create(panel));
@@ -150,6 +152,7 @@ static Sim *fork_members(const Sim *sim, size_t members)
         copy_rows(venue->parameters, venue->layout->parameters.count, sim->members, members);
     fork->usual = g_memdup2(venue->usual, venue->layout->parameters.count * sizeof(float));
     fork->fractions = copy_rows(venue->fractions, sim->site->places.count, sim->members, members);
+    fork->fewest = copy_rows(venue->fewest, 1, sim->members, members);
     fork->tally = tally_copy(venue->tally, members);
     ARRAY_COPY(&fork->devices, &venue->devices);
     ARRAY_EACH (devices, &fork->devices)
@@ -193,6 +196,7 @@ static void venue_transfer(Sim *sim, Archive *archive)
     archive_bytes(archive, venue->parameters, parameter_bytes(venue));
     archive_bytes(archive, venue->usual, venue->layout->parameters.count * sizeof(float));
     archive_bytes(archive, venue->fractions, fraction_bytes(venue));
+    archive_bytes(archive, venue->fewest, sim->members * sizeof(float));
     archive_bytes(archive, venue->windows, venue->layout->sensor_count * sizeof(Window));
     tally_transfer(venue->tally, archive);
     for (size_t p = 0; p < venue->devices.count; p++)

@@ -43,6 +43,11 @@ typedef struct {
     float *parameters; /* [parameter][member] */
     float *usual;      /* [parameter]: what each drifts back to */
     float *fractions;  /* [place][member]: what is left of an estimate after whole people */
+    /*
+     * [member]: the greatest gain through the gates, since any earlier moment. Nobody can have been
+     * taken back from before that, so no correction puts the total below it.
+     */
+    float *fewest;
     Tally *tally;
     ARRAY(Devices) devices;   /* [panel] */
     Window *windows;          /* [sensor] */

@@ -35,6 +35,7 @@ static void spread_at(const Widening *widening, uint32_t place, double people, d
     spread(widening, layout->places[place].row, people);
     spread(widening, layout_group_of(layout, place)->row, unbooked);
     spread(widening, ROW_TOTAL, unbooked);
+    spread(widening, ROW_FEWEST, unbooked);
 }
 
 /* Adds people to some places, or with NULL to all, in proportion to those there. */
