@@ -62,3 +62,12 @@ double estimate_chance_above(const EstimateRow *row, double level)
     double below = (upper + (level - quantiles[upper - 1]) / width) * QUANTILE_STEP;
     return 1 - CLAMP(below, 0, 1);
 }
+
+cJSON *estimate_write_spread(cJSON *object, const EstimateRow *row)
+{
+    json_add_rounded(object, "mean", row->mean);
+    json_add_rounded(object, "p05", estimate_p05(row));
+    json_add_rounded(object, "p50", estimate_p50(row));
+    json_add_rounded(object, "p95", estimate_p95(row));
+    return object;
+}

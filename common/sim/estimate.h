@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "base/array.h"
+#include "base/json.h"
 
 typedef enum {
     SUBJECT_SITE,   /* occupancy */
@@ -57,6 +58,9 @@ const EstimateRow *estimate_find(const Estimate *estimate, SubjectKind kind, con
 
 /* The chance that the quantity is above `level`. */
 double estimate_chance_above(const EstimateRow *row, double level);
+
+/* Adds the keys mean, p05, p50 and p95 to `object`, and returns it. */
+cJSON *estimate_write_spread(cJSON *object, const EstimateRow *row);
 
 static inline double estimate_p05(const EstimateRow *row)
 {

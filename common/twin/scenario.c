@@ -298,21 +298,14 @@ static cJSON *append_heading(cJSON *list, const EstimateRow *row)
     return item;
 }
 
-static void add_figures(cJSON *object, const EstimateRow *row)
-{
-    json_add_rounded(object, "mean", row->mean);
-    json_add_rounded(object, "p05", estimate_p05(row));
-    json_add_rounded(object, "p50", estimate_p50(row));
-    json_add_rounded(object, "p95", estimate_p95(row));
-}
-
 static void append_series(cJSON *list, const ScenarioResult *result, size_t row)
 {
     cJSON *item = append_heading(list, &result->series.items[0].cases[0].rows.items[row]);
     for (ScenarioCase which = 0; which < CASES; which++) {
         cJSON *figures = cJSON_AddArrayToObject(item, scenario_case_name(which));
         ARRAY_EACH (contrast, &result->series)
-            add_figures(json_append_object(figures), &contrast->cases[which].rows.items[row]);
+            estimate_write_spread(json_append_object(figures),
+                                  &contrast->cases[which].rows.items[row]);
     }
 }
 
@@ -331,8 +324,8 @@ cJSON *scenario_result_to_json(const ScenarioResult *result)
     for (size_t row = 0; row < cases[0].rows.count; row++) {
         cJSON *item = append_heading(totals, &cases[0].rows.items[row]);
         for (ScenarioCase which = 0; which < CASES; which++)
-            add_figures(cJSON_AddObjectToObject(item, scenario_case_name(which)),
-                        &cases[which].rows.items[row]);
+            estimate_write_spread(cJSON_AddObjectToObject(item, scenario_case_name(which)),
+                                  &cases[which].rows.items[row]);
     }
     return json;
 }

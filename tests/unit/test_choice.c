@@ -32,7 +32,7 @@ static Fitted fit_park(size_t visitors, FitOptions options)
 static void fitted_clear(Fitted *park)
 {
     chooser_free(park->chooser);
-    choice_unref(park->choice);
+    choice_free(park->choice);
     model_free(park->model);
     visits_clear(&park->visits);
     routes_free(park->routes);

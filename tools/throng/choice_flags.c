@@ -47,7 +47,7 @@ void choice_flags_clear(ChoiceFlags *flags)
 {
     visits_clear(&flags->visits);
     chooser_free(flags->chooser);
-    choice_unref(flags->choice);
+    choice_free(flags->choice);
     routes_free(flags->routes);
     site_free(flags->site);
 }

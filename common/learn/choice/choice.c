@@ -6,17 +6,13 @@
 
 Choice *choice_create(void)
 {
-    return g_atomic_rc_box_new0(Choice);
+    return g_new0(Choice, 1);
 }
 
-Choice *choice_ref(Choice *choice)
+void choice_free(Choice *choice)
 {
-    return g_atomic_rc_box_acquire(choice);
-}
-
-static void clear(void *box)
-{
-    Choice *choice = box;
+    if (!choice)
+        return;
     ARRAY_EACH (place, &choice->places)
         g_free(place->id);
     ARRAY_CLEAR(&choice->places);
@@ -24,12 +20,7 @@ static void clear(void *box)
     ARRAY_EACH (network, &choice->networks)
         network_clear(network);
     ARRAY_CLEAR(&choice->networks);
-}
-
-void choice_unref(Choice *choice)
-{
-    if (choice)
-        g_atomic_rc_box_release_full(choice, clear);
+    g_free(choice);
 }
 
 double choice_attraction(const Place *place)

@@ -29,11 +29,10 @@ typedef struct {
     Budget budget;
 } Choice;
 
-/* An empty one, with a single reference. */
+/* An empty one. */
 Choice *choice_create(void);
-Choice *choice_ref(Choice *choice);
-void choice_unref(Choice *choice);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Choice, choice_unref)
+void choice_free(Choice *choice);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Choice, choice_free)
 
 /* `model` may be NULL. */
 bool choice_is_in(const Model *model);

@@ -86,14 +86,6 @@ cJSON *transit_network_geojson(const Sim *sim)
     return collection;
 }
 
-static void add_spread(cJSON *object, const EstimateRow *row)
-{
-    json_add_rounded(object, "mean", row->mean);
-    json_add_rounded(object, "p05", estimate_p05(row));
-    json_add_rounded(object, "p50", estimate_p50(row));
-    json_add_rounded(object, "p95", estimate_p95(row));
-}
-
 static void add_arrivals(cJSON *item, const Transit *transit, const Journey *journey,
                          const Estimate *estimate)
 {
@@ -109,7 +101,7 @@ static void add_arrivals(cJSON *item, const Transit *transit, const Journey *jou
         cJSON_AddStringToObject(arrival, "stop", stop->id);
         cJSON_AddStringToObject(arrival, "name", stop->name);
         cJSON_AddNumberToObject(arrival, "sequence", journey->calls[row->index].sequence);
-        add_spread(cJSON_AddObjectToObject(arrival, "in_s"), row);
+        estimate_write_spread(cJSON_AddObjectToObject(arrival, "in_s"), row);
         if (shown++ == 0)
             json_add_rounded(item, "delay_s", arrival_delay_s(transit, journey, row));
     }
@@ -144,7 +136,8 @@ static void add_vehicle(cJSON *list, const Transit *transit, const Vehicle *vehi
     cJSON_AddNumberToObject(item, "lat", degrees[1]);
     cJSON_AddNumberToObject(item, "lon", degrees[0]);
     if (estimate->rows.count)
-        add_spread(cJSON_AddObjectToObject(item, "on_board"), &estimate->rows.items[ROW_ON_BOARD]);
+        estimate_write_spread(cJSON_AddObjectToObject(item, "on_board"),
+                              &estimate->rows.items[ROW_ON_BOARD]);
     add_arrivals(item, transit, &journey, estimate);
 }
 

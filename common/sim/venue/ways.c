@@ -225,7 +225,7 @@ static void clear_source(void *box)
 {
     WaySource *source = box;
     model_free(source->model);
-    choice_unref(source->choice);
+    choice_free(source->choice);
     demand_clear(&source->demand);
 }
 
