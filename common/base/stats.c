@@ -9,6 +9,7 @@
 #include "base/vector.h"
 
 enum { MOST_RANKED = 256 }; /* beyond which a radix sort is quicker */
+enum { RANKED_AT_ONCE = 32 };
 
 VECTORISED Moments stats_moments(const float *values, size_t count)
 {
@@ -55,12 +56,17 @@ VECTORISED static void sort_by_rank(float *values, size_t count)
     float ranked[MOST_RANKED];
     for (size_t i = 0; i < count; i++)
         ranked[i] = -INFINITY;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t rank = 0;
-#pragma omp simd reduction(+ : rank)
+    for (size_t first = 0; first < count; first += RANKED_AT_ONCE) {
+        size_t size = MIN(count - first, RANKED_AT_ONCE);
+        float own[RANKED_AT_ONCE] = {0};
+        uint32_t ranks[RANKED_AT_ONCE] = {0};
+        memcpy(own, values + first, size * sizeof *own);
         for (size_t other = 0; other < count; other++)
-            rank += values[other] < values[i];
-        ranked[rank] = values[i];
+#pragma omp simd
+            for (size_t i = 0; i < RANKED_AT_ONCE; i++)
+                ranks[i] += values[other] < own[i];
+        for (size_t i = 0; i < size; i++)
+            ranked[ranks[i]] = own[i];
     }
     float latest = -INFINITY;
     for (size_t i = 0; i < count; i++)

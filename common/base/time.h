@@ -13,6 +13,9 @@ enum { MINUTE_S = 60, HOUR_S = 3600, DAY_S = 86400, WEEK_DAYS = 7 };
 /* Times outside 1970 to 2200 are refused wherever they come in. */
 #define TIME_MAX_S 7258118400.0
 
+/* Times that were reached by different sums are the same if they are this close. */
+#define SAME_TIME_S 1e-3
+
 typedef struct {
     char text[32];
 } TimeText;

@@ -5,8 +5,6 @@
 
 enum { MAX_STRETCHES = 16, STRETCHES_PER_INTERVAL = 4, REACH_INTERVALS = 3 };
 
-#define SAME_TIME_S 1e-3
-
 typedef struct {
     size_t count;
     double edges_s[MAX_STRETCHES + 1]; /* stretch i runs from edge i to edge i + 1 */

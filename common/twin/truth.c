@@ -5,8 +5,6 @@
 /* Apart from the streams of the members and of the filter. */
 #define SENSOR_STREAM (UINT64_MAX - 1)
 
-#define SAME_TIME_S 1e-3
-
 struct Truth {
     Twin *twin;
     Random random;

@@ -6,7 +6,6 @@
 #include "sim/tally.h"
 
 #define REMEMBERED_INTERVALS 3.5
-#define SAME_TIME_S 1e-3
 
 /* People stray this far from the places and paths that a site file draws. */
 #define STRAYING_M 50.0

@@ -149,7 +149,7 @@ float *fit_true_readings(const VenueFit *fit)
 {
     const Site *site = fit->site;
     size_t counters = counter_count(fit);
-    g_autofree Indices *watchers = g_new0(Indices, counters + site->places.count);
+    Indices *watchers = g_new0(Indices, counters + site->places.count);
     Recorder recorder = {fit->grid, watchers, watchers + counters,
                          g_new0(float, site->sensors.count * fit->grid.ticks + 1)};
     for (uint32_t s = 0; s < site->sensors.count; s++) {
@@ -161,8 +161,7 @@ float *fit_true_readings(const VenueFit *fit)
     }
     ARRAY_EACH (stop, &fit->journeys.stops)
         follow_stop(fit, stop, &(Follower){record_passing, record_presence, &recorder});
-    for (size_t i = 0; i < counters + site->places.count; i++)
-        ARRAY_CLEAR(&watchers[i]);
+    indices_free_lists(watchers, counters + site->places.count);
 
     for (size_t tick = 0; tick < fit->grid.ticks; tick++) {
         double middle_s = grid_middle_s(fit->grid, tick);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/heap.h"
 #include "sim/venue/survey.h"
 #include "site/sensors.h"
 
@@ -155,14 +156,22 @@ static void number_rows(Layout *layout)
     }
 }
 
-typedef struct {
-    float travel_s;
-    uint32_t block;
-} Neighbour;
-
-static int compare_neighbours(const void *a, const void *b)
+/* The groups, by the time to walk between their nearest place and the sensor's. */
+static Heap groups_near(const Layout *layout, const Routes *routes, uint32_t home)
 {
-    return COMPARE(((const Neighbour *)a)->travel_s, ((const Neighbour *)b)->travel_s);
+    g_autofree float *travel_s = g_new(float, layout->groups.count);
+    for (size_t group = 0; group < layout->groups.count; group++)
+        travel_s[group] = home == SITE_NONE ? 0 : INFINITY;
+    for (uint32_t place = 0; home != SITE_NONE && place < layout->site->places.count; place++) {
+        float there_s = routes_travel_s(routes, home, place);
+        float back_s = routes_travel_s(routes, place, home);
+        float *least_s = &travel_s[layout->places[place].group];
+        *least_s = place == home ? -1 : MIN(*least_s, MIN(there_s, back_s));
+    }
+    Heap near = {0};
+    for (uint32_t group = 0; group < layout->groups.count; group++)
+        heap_push(&near, (HeapItem){travel_s[group], BLOCK_FIRST_GROUP + group});
+    return near;
 }
 
 static void link_sensor(Layout *layout, const Routes *routes, size_t index)
@@ -170,26 +179,14 @@ static void link_sensor(Layout *layout, const Routes *routes, size_t index)
     const Sensor *sensor = &layout->site->sensors.items[index];
     SensorLayout *own = &layout->sensors[index];
     uint32_t home = site_place_of_sensor(layout->site, sensor);
-    size_t groups = layout->groups.count;
-    g_autofree Neighbour *near = g_new(Neighbour, groups);
-    for (uint32_t group = 0; group < groups; group++)
-        near[group] = (Neighbour){INFINITY, BLOCK_FIRST_GROUP + group};
-    for (uint32_t place = 0; place < layout->site->places.count; place++) {
-        Neighbour *group = &near[layout->places[place].group];
-        float travel_s = home == SITE_NONE ? 0
-                                           : fminf(routes_travel_s(routes, home, place),
-                                                   routes_travel_s(routes, place, home));
-        group->travel_s = fminf(group->travel_s, group->block == own->block ? -1 : travel_s);
+    Heap near = groups_near(layout, routes, home);
+    for (size_t rows = 0; near.count && (rows < LINKED_ROWS || home == SITE_NONE);) {
+        ARRAY_PUSH(&own->links, (BlockLink){heap_pop(&near).index, 1});
+        rows += layout->block_sizes.items[ARRAY_LAST(&own->links).block];
     }
-    array_sort(near, groups, sizeof *near, compare_neighbours);
-
-    size_t linked = 0;
-    for (size_t rows = 0; linked < groups && (rows < LINKED_ROWS || home == SITE_NONE); linked++) {
-        ARRAY_PUSH(&own->links, (BlockLink){near[linked].block, 1});
-        rows += layout->block_sizes.items[near[linked].block];
-    }
+    ARRAY_CLEAR(&near);
     /* Readings out of each other's reach would each tell the whole site the same news anew. */
-    float share = (float)linked / (float)groups;
+    float share = (float)own->links.count / (float)layout->groups.count;
     bool at_gate = sensor->from == SITE_OUTSIDE || sensor->to == SITE_OUTSIDE;
     ARRAY_PUSH(&own->links, (BlockLink){BLOCK_SITE, share});
     ARRAY_PUSH(&own->links, (BlockLink){BLOCK_TOTAL, at_gate ? 1 : share});

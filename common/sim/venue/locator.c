@@ -2,6 +2,21 @@
 
 #include <math.h>
 
+static void take_in(Ground *ground, Point point, double margin_m)
+{
+    ground->least = (Point){fmin(ground->least.x_m, point.x_m - margin_m),
+                            fmin(ground->least.y_m, point.y_m - margin_m)};
+    ground->most = (Point){fmax(ground->most.x_m, point.x_m + margin_m),
+                           fmax(ground->most.y_m, point.y_m + margin_m)};
+}
+
+static void add_piece(Ground *ground, Point from, Point to)
+{
+    ARRAY_PUSH(&ground->pieces, (PathPiece){from, to});
+    take_in(ground, from, 0);
+    take_in(ground, to, 0);
+}
+
 static void add_path(Locator *locator, const Path *path, const Shape *line)
 {
     double to_middle_m = shape_length_m(line) / 2;
@@ -10,9 +25,9 @@ static void add_path(Locator *locator, const Path *path, const Shape *line)
         double length_m = point_distance_m(from, to);
         Point cut = point_between(from, to, fmin(fmax(to_middle_m / length_m, 0), 1));
         if (to_middle_m > 0)
-            ARRAY_PUSH(&locator->pieces, (PathPiece){from, cut, path->from});
+            add_piece(&locator->grounds.items[path->from], from, cut);
         if (to_middle_m < length_m)
-            ARRAY_PUSH(&locator->pieces, (PathPiece){cut, to, path->to});
+            add_piece(&locator->grounds.items[path->to], cut, to);
         to_middle_m -= length_m;
     }
 }
@@ -20,6 +35,14 @@ static void add_path(Locator *locator, const Path *path, const Shape *line)
 Locator locator_create(const Site *site)
 {
     Locator locator = {.site = site};
+    ARRAY_EACH (place, &site->places) {
+        Ground ground = {.least = {INFINITY, INFINITY}, .most = {-INFINITY, -INFINITY}};
+        if (place->located)
+            take_in(&ground, place->at, fmax(place->radius_m, 0));
+        ARRAY_EACH (corner, &place->polygon)
+            take_in(&ground, *corner, 0);
+        ARRAY_PUSH(&locator.grounds, ground);
+    }
     ARRAY_EACH (path, &site->paths) {
         const Place *from = &site->places.items[path->from], *to = &site->places.items[path->to];
         Shape straight = {(Point[]){from->at, to->at}, 2, 2};
@@ -31,7 +54,9 @@ Locator locator_create(const Site *site)
 
 void locator_clear(Locator *locator)
 {
-    ARRAY_CLEAR(&locator->pieces);
+    ARRAY_EACH (ground, &locator->grounds)
+        ARRAY_CLEAR(&ground->pieces);
+    ARRAY_CLEAR(&locator->grounds);
 }
 
 static double distance_to_place_m(const Place *place, Point point)
@@ -42,36 +67,35 @@ static double distance_to_place_m(const Place *place, Point point)
     return fmax(point_distance_m(place->at, point) - fmax(place->radius_m, 0), 0);
 }
 
-static void consider(Location *location, uint32_t place, double distance_m, uint32_t former)
+static double distance_to_ground_m(const Locator *locator, uint32_t index, Point point)
 {
-    if (distance_m < location->distance_m) {
-        location->place = place;
-        location->distance_m = distance_m;
-    }
-    if (place == former)
-        location->former_m = fmin(location->former_m, distance_m);
+    const Place *place = &locator->site->places.items[index];
+    double least_m = place->located ? distance_to_place_m(place, point) : INFINITY;
+    ARRAY_EACH (piece, &locator->grounds.items[index].pieces)
+        least_m = fmin(
+            least_m, point_distance_m(point, point_nearest_between(piece->from, piece->to, point)));
+    return least_m;
 }
 
-/* A quick test, which spares most pieces the exact one. */
-static bool is_beyond(const PathPiece *piece, Point point, double reach_m)
+/* A quick test, which spares most places the exact one. */
+static bool is_beyond(const Ground *ground, Point point, double reach_m)
 {
-    return point.x_m < MIN(piece->from.x_m, piece->to.x_m) - reach_m ||
-           point.x_m > MAX(piece->from.x_m, piece->to.x_m) + reach_m ||
-           point.y_m < MIN(piece->from.y_m, piece->to.y_m) - reach_m ||
-           point.y_m > MAX(piece->from.y_m, piece->to.y_m) + reach_m;
+    double east_m = MAX(ground->least.x_m - point.x_m, point.x_m - ground->most.x_m);
+    double north_m = MAX(ground->least.y_m - point.y_m, point.y_m - ground->most.y_m);
+    return MAX(east_m, north_m) > reach_m;
 }
 
+/* A device is seldom far from where it was, so that rules most places out from the start. */
 Location locator_find(const Locator *locator, Point point, uint32_t former)
 {
-    Location location = {SITE_NONE, INFINITY, INFINITY};
-    const Place *places = locator->site->places.items;
-    for (uint32_t place = 0; place < locator->site->places.count; place++)
-        if (places[place].located)
-            consider(&location, place, distance_to_place_m(&places[place], point), former);
-    ARRAY_EACH (piece, &locator->pieces)
-        if (piece->place == former || !is_beyond(piece, point, location.distance_m))
-            consider(&location, piece->place,
-                     point_distance_m(point, point_nearest_between(piece->from, piece->to, point)),
-                     former);
+    double former_m = former == SITE_NONE ? INFINITY : distance_to_ground_m(locator, former, point);
+    Location location = {former, former_m, former_m};
+    for (uint32_t place = 0; place < locator->grounds.count; place++) {
+        if (is_beyond(&locator->grounds.items[place], point, location.distance_m))
+            continue;
+        double distance_m = distance_to_ground_m(locator, place, point);
+        if (distance_m < location.distance_m)
+            location = (Location){place, distance_m, former_m};
+    }
     return location;
 }

@@ -5,12 +5,17 @@
 
 typedef struct {
     Point from, to;
-    uint32_t place;
 } PathPiece;
+
+/* A place's halves of paths, and the box around them and the place itself. */
+typedef struct {
+    ARRAY(PathPiece) pieces;
+    Point least, most;
+} Ground;
 
 typedef struct {
     const Site *site;
-    ARRAY(PathPiece) pieces;
+    ARRAY(Ground) grounds; /* [place] */
 } Locator;
 
 typedef struct {
