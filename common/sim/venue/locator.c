@@ -35,6 +35,7 @@ static void add_path(Locator *locator, const Path *path, const Shape *line)
 Locator locator_create(const Site *site)
 {
     Locator locator = {.site = site};
+    ARRAY_RESERVE(&locator.grounds, site->places.count);
     ARRAY_EACH (place, &site->places) {
         Ground ground = {.least = {INFINITY, INFINITY}, .most = {-INFINITY, -INFINITY}};
         if (place->located)

@@ -12,40 +12,75 @@
 #define OUTSIDE_PATIENCE_S (2.0F * HOUR_S)
 #define RETHINK_S 30.0F
 
+/* One bottleneck, during a stretch. */
+typedef struct {
+    Heap waiters;     /* from earlier stretches, by when they came */
+    Heap releases;    /* when those who take up its capacity will be done, within the stretch */
+    uint32_t holders; /* all who take up its capacity */
+} Line;
+
 typedef struct {
     Crowd *crowd;
     const Conditions *conditions;
-    Heap arrivals;  /* agents at a bottleneck, by when they came */
-    Heap *releases; /* [bottleneck]: when each of those who take up its capacity will be done */
+    Heap arrivals; /* agents who reach a bottleneck in this stretch, by when */
+    Line *lines;   /* [bottleneck] */
 } Service;
 
-static bool is_waiting(Course course)
+/* The bottleneck whose capacity an agent takes up, if it is staying or walking; or SITE_NONE. */
+static uint32_t bottleneck_held(Course course, const Bottlenecks *bottlenecks)
 {
-    return course.phase == PHASE_JOINING || course.phase == PHASE_WAITING;
+    bool walking = course_is_walking(course);
+    return bottleneck_at(bottlenecks, walking ? COUNTER_LEG : COUNTER_STOPPED,
+                         walking ? course.leg : course.at);
 }
 
 static void note_holder(Service *service, Course course, float due_s)
 {
     const Ways *ways = service->conditions->ways;
-    uint32_t held = course.phase == PHASE_STAYING
-                        ? bottleneck_at(&ways->bottlenecks, COUNTER_STOPPED, course.at)
-                        : bottleneck_at(&ways->bottlenecks, COUNTER_LEG, course.leg);
+    uint32_t held = bottleneck_held(course, &ways->bottlenecks);
     if (held == SITE_NONE || isinf(ways->bottlenecks.list.items[held].capacity) || course.lost)
         return;
     if (course.phase == PHASE_BEFORE_MIDDLE)
         due_s += agent_half_leg_s(course, ways, course.leg);
-    heap_push(&service->releases[held], (HeapItem){due_s, 0});
+    service->lines[held].holders++;
+    if (due_s <= service->conditions->until_s)
+        heap_push(&service->lines[held].releases, (HeapItem){due_s, 0});
+}
+
+static void note_holders(Service *service, Agents batch)
+{
+    const Bottlenecks *bottlenecks = &service->conditions->ways->bottlenecks;
+    Shortlist holders;
+    holders.count = 0;
+    for (size_t i = 0; i < batch.count; i++)
+        shortlist_add_if(&holders, i,
+                         (batch.courses[i].phase < PHASE_JOINING) &
+                             (bottleneck_held(batch.courses[i], bottlenecks) != SITE_NONE));
+    for (size_t i = 0; i < holders.count; i++)
+        note_holder(service, batch.courses[holders.items[i]], batch.due_s[holders.items[i]]);
+}
+
+static void line_up(Service *service, uint32_t index)
+{
+    Course course = service->crowd->agents.courses[index];
+    uint32_t at = course.phase == PHASE_WAITING
+                      ? agent_bottleneck(course, service->conditions->ways)
+                      : SITE_NONE;
+    heap_push(at == SITE_NONE ? &service->arrivals : &service->lines[at].waiters,
+              (HeapItem){service->crowd->agents.due_s[index], index});
 }
 
 /* Moves some agents on, to the end of the stretch or to their next bottleneck. */
 static void run_batch(Service *service, size_t first, size_t count)
 {
     Agents batch = agents_slice(&service->crowd->agents, first, count);
-    Shortlist gone;
-    moves_make(batch, service->crowd, service->conditions, &gone);
+    Shortlist list;
+    moves_make(batch, service->crowd, service->conditions, &list);
+    list.count = 0;
     for (size_t i = 0; i < count; i++)
-        if (is_waiting(batch.courses[i]) && !isnan(batch.due_s[i]))
-            heap_push(&service->arrivals, (HeapItem){batch.due_s[i], (uint32_t)(first + i)});
+        shortlist_add_if(&list, i, batch.courses[i].phase >= PHASE_JOINING);
+    for (size_t i = 0; i < list.count; i++)
+        line_up(service, (uint32_t)(first + list.items[i]));
 }
 
 static void run_on(Service *service, uint32_t index, float due_s)
@@ -61,16 +96,17 @@ static float next_turn_s(Service *service, uint32_t index, float came_s)
     const Conditions *conditions = service->conditions;
     const Queue *queue = &service->crowd->queues.items[index];
     float capacity = conditions->ways->bottlenecks.list.items[index].capacity;
-    Heap *releases = &service->releases[index];
+    Line *line = &service->lines[index];
     float turn_s = MAX(MAX(came_s, conditions->from_s), queue->next_turn_s);
-    while (releases->count && releases->items[0].key <= conditions->until_s &&
-           (releases->items[0].key <= turn_s || (float)releases->count + 1 > capacity)) {
-        float released_s = heap_pop(releases).key;
+    while (line->releases.count &&
+           (line->releases.items[0].key <= turn_s || (float)line->holders + 1 > capacity)) {
+        float released_s = heap_pop(&line->releases).key;
         turn_s = MAX(turn_s, released_s);
+        line->holders--;
     }
     /* Whoever comes later must not slip into a gap before this turn. */
     service->crowd->queues.items[index].next_turn_s = turn_s;
-    bool full = (float)releases->count + 1 > capacity;
+    bool full = (float)line->holders + 1 > capacity;
     return full || turn_s > conditions->until_s ? INFINITY : turn_s;
 }
 
@@ -110,7 +146,7 @@ static void take_turn(Service *service, HeapItem arrival, uint32_t index, float 
     queue->waited_s += turn_s - arrival.key;
     float due_s = moves_proceed(service->crowd, arrival.index, service->conditions, turn_s);
     if (bottleneck->kind == COUNTER_LEG) {
-        float load = (float)service->releases[index].count / bottleneck->capacity;
+        float load = (float)service->lines[index].holders / bottleneck->capacity;
         float walk_s = 2 * ways_half_leg(ways, course->leg).walk_s * (float)course->slowness;
         due_s += (FULL_PATH_SLOWNESS - 1) * load * load * walk_s;
     }
@@ -154,27 +190,40 @@ static void serve(Service *service, HeapItem arrival)
     }
 }
 
+/* They come before all who arrive now. Once one has to wait on, so have those behind. */
+static void serve_waiters(Service *service, size_t index)
+{
+    Heap *waiters = &service->lines[index].waiters;
+    Queue *queue = &service->crowd->queues.items[index];
+    queue->waiting = 0;
+    while (waiters->count && queue->waiting == 0)
+        serve(service, heap_pop(waiters));
+    queue->waiting += (uint32_t)waiters->count;
+}
+
 void queues_advance(Crowd *crowd, const Conditions *conditions)
 {
     const Bottlenecks *bottlenecks = &conditions->ways->bottlenecks;
-    g_autofree Heap *releases = g_new0(Heap, bottlenecks->list.count);
-    Service service = {.crowd = crowd, .conditions = conditions, .releases = releases};
+    g_autofree Line *lines = g_new0(Line, bottlenecks->list.count);
+    Service service = {.crowd = crowd, .conditions = conditions, .lines = lines};
+    for (size_t first = 0; first < crowd->agents.count; first += BATCH_AGENTS) {
+        size_t count = MIN(crowd->agents.count - first, BATCH_AGENTS);
+        note_holders(&service, agents_slice(&crowd->agents, first, count));
+        run_batch(&service, first, count);
+    }
     for (size_t i = 0; i < bottlenecks->list.count; i++)
         if (bottlenecks->list.items[i].kind != COUNTER_ENTERED)
-            crowd->queues.items[i].waiting = 0;
-    for (size_t i = 0; i < crowd->agents.count; i++)
-        if (!is_waiting(crowd->agents.courses[i]))
-            note_holder(&service, crowd->agents.courses[i], crowd->agents.due_s[i]);
-    for (size_t first = 0; first < crowd->agents.count; first += BATCH_AGENTS)
-        run_batch(&service, first, MIN(crowd->agents.count - first, BATCH_AGENTS));
+            serve_waiters(&service, i);
     while (service.arrivals.count)
         serve(&service, heap_pop(&service.arrivals));
 
     for (size_t i = crowd->agents.count; i-- > 0;)
         if (isnan(crowd->agents.due_s[i]))
             crowd_remove(crowd, i);
-    for (size_t i = 0; i < bottlenecks->list.count; i++)
-        ARRAY_CLEAR(&releases[i]);
+    for (size_t i = 0; i < bottlenecks->list.count; i++) {
+        ARRAY_CLEAR(&lines[i].waiters);
+        ARRAY_CLEAR(&lines[i].releases);
+    }
     ARRAY_CLEAR(&service.arrivals);
 }
 
