@@ -147,7 +147,7 @@ static void remember_habits(const Venue *venue, Model *model)
         for (int step = 0; step <= DWELL_STEPS; step++)
             situation->dwell_s[step] *= expf(usual[layout->site_dwell] + usual[group->dwell]);
         float leaving = situation->leave_chance * expf(usual[layout->leaving]);
-        situation->leave_chance = leaving / (leaving + 1 - situation->leave_chance);
+        situation->leave_chance = leaving / (leaving + (1 - situation->leave_chance));
         ARRAY_EACH (option, &situation->onward) {
             const PlaceLayout *place = &layout->places[option->place];
             option->weight *=
