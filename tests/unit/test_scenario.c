@@ -321,6 +321,19 @@ START_TEST(people_walk_when_a_ride_is_full_and_a_full_path_is_slow)
 }
 END_TEST
 
+START_TEST(nobody_is_left_in_the_queue_for_a_ride_that_is_withdrawn)
+{
+    g_autoptr(Site) site = test_site(FAIR);
+    g_autoptr(Twin) twin = start_twin(site, NULL, OPENING);
+    apply(twin, "{'name': 'ride', " RIDE ", 'throughput_per_h': 10}]}");
+    ck_assert_double_gt(inner_after(twin, 3 * HOUR_S, "a/c", "queue"), 1);
+    apply(twin, "{'name': 'ride'}");
+    for (int hour = 0; hour < 8; hour++)
+        twin_step(twin, twin_time_s(twin) + HOUR_S, NULL, 0);
+    ck_assert_double_eq(inner_after(twin, HOUR_S, "site", "occupancy"), 0);
+}
+END_TEST
+
 static void count_true_shares(const Site *site, double shares[PARK_PLACES])
 {
     g_autoptr(Routes) routes = routes_create(site, NULL);
@@ -358,6 +371,7 @@ END_TEST
 
 TEST_SUITE(scenario, tests)
 {
+    tcase_add_test(tests, nobody_is_left_in_the_queue_for_a_ride_that_is_withdrawn);
     tcase_add_test(tests, a_change_alters_nothing_before_it_begins);
     tcase_add_loop_test(tests, each_kind_of_change_has_its_effect_and_everyone_gets_out, 0,
                         G_N_ELEMENTS(effects));

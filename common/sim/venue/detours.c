@@ -33,7 +33,8 @@ static float redirect(Course *course, Past *past, const Ways *old, const Ways *n
 {
     bool walking = course_is_walking(*course);
     uint32_t next = walking ? old->routes->legs[course->leg].to : course->at;
-    bool stopped = new->places[course->at].way_out == SITE_NONE ||
+    bool queue_gone = course->phase >= PHASE_JOINING && new->bottlenecks.list.count == 0;
+    bool stopped = queue_gone || new->places[course->at].way_out == SITE_NONE ||
                    (walking && !leg_remains(old, new, course->leg));
     bool thwarted = course->phase == PHASE_STAYING
                         ? new->places[course->at].closed
