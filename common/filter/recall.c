@@ -4,7 +4,7 @@
 
 #include "base/vector.h"
 
-/* The most steps that a remembered correlation averages over. */
+/* The most steps that a remembered correlation averages over, beside the two that 0 starts with. */
 #define MEMORY_STEPS 10.0F
 
 /* A departure from memory of this many standard errors is believed by half. */

@@ -110,6 +110,27 @@ static size_t assimilate(Twin *twin, const Observation *observations, size_t cou
     return unused;
 }
 
+/*
+ * A model takes a sensor's counts in one moment as one long count. So one that does not follow on
+ * from the last, as when an old one is sent again beside the newest, belongs to the next moment.
+ */
+static size_t count_unbroken(const Site *site, const Observation *observations, size_t count)
+{
+    g_autofree double *ends_s = g_new0(double, site->sensors.count + 1);
+    for (size_t i = 0; i < count; i++) {
+        const Observation *each = &observations[i];
+        const Sensor *sensor =
+            each->sensor == SITE_NONE ? NULL : &site->sensors.items[each->sensor];
+        if (!sensor || !sensor_counts_passing(sensor))
+            continue;
+        double begins_s = each->time_s - (each->span_s > 0 ? each->span_s : sensor->interval_s);
+        if (ends_s[each->sensor] > 0 && begins_s - ends_s[each->sensor] > sensor->interval_s / 2)
+            return i;
+        ends_s[each->sensor] = each->time_s;
+    }
+    return count;
+}
+
 size_t twin_step(Twin *twin, double time_s, const Observation *observations, size_t count)
 {
     Sim *sim = twin->sim;
@@ -121,6 +142,7 @@ size_t twin_step(Twin *twin, double time_s, const Observation *observations, siz
                                                 MOMENT_SHARE * sim->site->step_s);
         while (next < count && observations[next].time_s <= moment_ends_s)
             next++;
+        next = first + count_unbroken(sim->site, observations + first, next - first);
         advance(sim, observations[next - 1].time_s);
         unused += assimilate(twin, observations + first, next - first);
     }

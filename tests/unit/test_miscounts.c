@@ -240,6 +240,34 @@ START_TEST(radio_addresses_are_not_people)
     ck_assert_near(median(rig), 20, 4);
 }
 
+static const struct {
+    double each_minute, first_given, given_later; /* the last two for one minute; NAN is none */
+} resendings[] = {{2, NAN, 40}, {2, 30, 40}, {20, 20, 1}};
+
+START_TEST(an_old_count_beside_a_live_one_does_not_fill_the_time_between)
+{
+    enum { MINUTES = 30, ODD_MINUTE = 10 };
+    g_autoptr(Rig) rig = rig_with_twin("'sensors': [" DOORS "]", _i);
+    count_heads(rig, 0);
+    for (int minute = 1; minute <= MINUTES; minute++) {
+        rig_wait(rig, MINUTE_S);
+        double in = minute == ODD_MINUTE ? resendings[_i].first_given : resendings[_i].each_minute;
+        if (minute < MINUTES && !isnan(in))
+            report(rig, "a-in", in);
+        for (const char *const *door = JSON_KEYS("a-out", "b-in", "b-out"); *door; door++)
+            report(rig, *door, 0);
+    }
+    g_autofree char *body =
+        g_strdup_printf("[{'sensor': 'a-in', 'time': %.0f, 'value': %g}, {'sensor': 'a-in', "
+                        "'time': %.0f, 'value': %g}]",
+                        rig->now_s - (MINUTES - ODD_MINUTE) * MINUTE_S, resendings[_i].given_later,
+                        rig->now_s, resendings[_i].each_minute);
+    Error error;
+    ck_assert_ok(rig_post(rig, body, &error), &error);
+    double counted = rig_people(rig, "a-in");
+    ck_assert_near(median(rig), counted, 0.1 * counted + 25);
+}
+
 TEST_SUITE(miscounts, tests)
 {
     const TTest *const cases[] = {
@@ -257,6 +285,8 @@ TEST_SUITE(miscounts, tests)
         an_absurd_level_is_set_aside,
         radio_addresses_are_not_people,
     };
+    tcase_add_loop_test(tests, an_old_count_beside_a_live_one_does_not_fill_the_time_between, 0,
+                        G_N_ELEMENTS(resendings));
     const int seeds = 2;
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         tcase_add_loop_test(tests, cases[i], 0, seeds);

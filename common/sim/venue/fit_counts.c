@@ -57,7 +57,8 @@ static double find_pulls(const VenueFit *fit, const Yield *yield, Pulls *pulls)
         double ratio = fit_reading_ratio(fit, yield, total, s) / fit->calibrations[s].bias;
         g_auto(SensorView) view = sensor_view(fit->site, fit->routes, sensor);
         ARRAY_EACH (counter, &view.counters)
-            pulls->by_counter[*counter] = step_towards(ratio);
+            if (!isnan(ratio))
+                pulls->by_counter[*counter] = step_towards(ratio);
         ARRAY_EACH (place, &view.places)
             pulls->by_place[*place] *= step_towards(ratio);
         if (view.counters.count && sensor->from != SITE_OUTSIDE && sensor->to != SITE_OUTSIDE &&

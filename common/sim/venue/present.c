@@ -55,7 +55,8 @@ static void add_to_window(Window *window, const Observation *reading, double spa
     window->newest_s = fmax(window->newest_s, reading->time_s);
     bool revises = reading->corrects &&
                    reading->value < MOST_REVISION * (reading->replaced_value + MOST_REVISION);
-    window->replaced = revises ? reading->replaced_value : NAN;
+    if (revises)
+        window->replaced = reading->replaced_value;
 }
 
 static bool take_count(Venue *venue, const Observation *count)
@@ -106,8 +107,8 @@ static size_t take_fixes(Venue *venue, size_t p, const Observation *observations
 }
 
 /*
- * A sensor has one row, so a batch of its readings becomes one long reading. Gaps in the batch are
- * taken to be like the rest of it. Of several levels, the newest says it all.
+ * A sensor has one row, so a batch of its readings becomes one long reading. Small gaps in it are
+ * taken to be like the rest. Of several levels, the newest says it all.
  */
 static size_t gather_windows(Venue *venue, const Observation *observations, size_t count)
 {

@@ -13,7 +13,7 @@ typedef struct {
 /*
  * Entrants are added or removed first, since they are bound for other places than those already
  * there. Then people are moved, or failing that cloned or removed, until each place has `wanted`.
- * No counter sees any of it.
+ * No sensor sees any of it.
  */
 void reconcile(Crowd *crowd, const Conditions *conditions, EntryCorrection *entries,
                size_t entry_count, const int32_t *wanted);
