@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/text_file.h"
 #include "daemon/http_state.h"
 
 enum {
@@ -152,8 +152,7 @@ static enum MHD_Result take_body(Exchange *exchange, const char *bytes, size_t *
     if ((exchange->received_bytes += *size) > HTTP_MAX_BODY_BYTES)
         return MHD_NO;
     if (!exchange->response && http->body_bytes > MAX_BODY_BYTES)
-        request_refuse(&exchange->request, MHD_HTTP_SERVICE_UNAVAILABLE,
-                       "too busy; try again shortly");
+        exchange_refuse_as_busy(exchange);
     /* A reader, who may be anyone on this machine, has no use for a body. */
     if (!exchange->response &&
         !g_strv_contains(JSON_KEYS("GET", "HEAD"), exchange->request.method)) {
@@ -239,10 +238,8 @@ static int listen_at(const struct sockaddr *address, Error *error)
 /* Leaves `*text` NULL if `path` is. */
 static bool read_pem(const char *path, char **text, Error *error)
 {
-    g_autoptr(GBytes) bytes = path ? file_read(path, PEM_MAX_BYTES, error) : NULL;
-    if (bytes)
-        *text = g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
-    return bytes || !path;
+    *text = path ? text_file_read(path, PEM_MAX_BYTES, error) : NULL;
+    return *text || !path;
 }
 
 /* Returns the listening socket, which the server now owns, or -1. */

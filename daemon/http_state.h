@@ -40,6 +40,8 @@ typedef struct {
     bool paused;
 } Exchange;
 
+void exchange_refuse_as_busy(Exchange *exchange);
+
 /* Has the loop run the server, as it must after a connection is resumed. */
 void http_serve_soon(Http *http);
 

@@ -110,7 +110,7 @@ unsigned request_status(const Request *request)
     return ((const Exchange *)request)->status;
 }
 
-static void refuse_as_busy(Exchange *exchange)
+void exchange_refuse_as_busy(Exchange *exchange)
 {
     request_refuse(&exchange->request, MHD_HTTP_SERVICE_UNAVAILABLE, "too busy; try again shortly");
     request_add_header(&exchange->request, MHD_HTTP_HEADER_RETRY_AFTER, "5");
@@ -130,7 +130,7 @@ static void start_waiting(Http *http, Lane lane)
            (http->stopping || http->working[lane] < most_working[lane])) {
         Exchange *exchange = g_queue_pop_head(&http->waiting[lane]);
         if (http->stopping) {
-            refuse_as_busy(exchange);
+            exchange_refuse_as_busy(exchange);
             MHD_resume_connection(exchange->connection);
             continue;
         }
@@ -157,7 +157,7 @@ void request_defer(Request *request, Lane lane, Handler *work)
     Exchange *exchange = (Exchange *)request;
     Http *http = exchange->http;
     if (http->stopping || http->waiting[lane].length >= MAX_WAITING) {
-        refuse_as_busy(exchange);
+        exchange_refuse_as_busy(exchange);
         return;
     }
     exchange->work = work;
@@ -196,7 +196,7 @@ void request_stream(Request *request, const char *type, StreamSource *source)
     Exchange *exchange = (Exchange *)request;
     Http *http = exchange->http;
     if (http->streams.length >= HTTP_MAX_STREAMS) {
-        refuse_as_busy(exchange);
+        exchange_refuse_as_busy(exchange);
         return;
     }
     exchange->source = source;

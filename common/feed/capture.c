@@ -82,8 +82,17 @@ static const char *find_message_end(const char *text, const char *end, size_t *l
         const char *newline = memchr(text, '\n', (size_t)(end - text));
         text = newline ? newline + 1 : end;
         ++*lines;
-    } while (text < end && *text && strchr(" \t\r\n}]", *text));
+    } while (text < end && *text && strchr(" \t\n}]", *text));
     return text;
+}
+
+/* No topic holds a #, so a line that starts with one is a comment. */
+static bool is_message(const char *text, size_t size)
+{
+    size_t first = 0;
+    while (first < size && g_ascii_isspace(text[first]))
+        first++;
+    return first < size && text[first] != '#';
 }
 
 bool capture_read(const char *text, size_t size, bool hexadecimal, CaptureVisit *visit,
@@ -95,9 +104,10 @@ bool capture_read(const char *text, size_t size, bool hexadecimal, CaptureVisit 
         size_t line = lines + 1;
         size_t length = (size_t)(find_message_end(start, text + size, &lines) - start);
         done += length;
-        while (length && (start[length - 1] == '\n' || start[length - 1] == '\r'))
+        while (length && start[length - 1] == '\n')
             length--;
-        if (length && !(*start == '{' ? read_object : read_plain)(&capture, start, length, error))
+        if (is_message(start, length) &&
+            !(*start == '{' ? read_object : read_plain)(&capture, start, length, error))
             return error_prefix(error, "line %zu", line);
     }
     return true;

@@ -10,6 +10,6 @@
 /* `message` lasts for the call. Its arrival_s is NAN where the capture has none. */
 typedef void CaptureVisit(const Message *message, void *context);
 
-/* Errors name the line. */
+/* Lines end in \n, and those that start with # are comments. Errors name the line. */
 bool capture_read(const char *text, size_t size, bool hexadecimal, CaptureVisit *visit,
                   void *context, Error *error);

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "base/text_file.h"
 #include "daemon/clock.h"
 #include "daemon/log.h"
 #include "daemon/signalled.h"
@@ -162,12 +162,10 @@ static bool read_line(Webhooks *webhooks, const char *line, unsigned number, Err
 
 static bool read_file(Webhooks *webhooks, const char *path, Error *error)
 {
-    g_autoptr(GBytes) bytes = file_read(path, FILE_MAX_BYTES, error);
-    if (!bytes)
+    g_autofree char *text = text_file_read(path, FILE_MAX_BYTES, error);
+    if (!text)
         return false;
-    g_autofree char *text = g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
-    g_auto(GStrv) lines =
-        g_strsplit(text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0), "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (unsigned i = 0; lines[i]; i++)
         if (*g_strstrip(lines[i]) && *lines[i] != '#' &&
             !read_line(webhooks, lines[i], i + 1, error))

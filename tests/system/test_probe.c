@@ -43,6 +43,28 @@ START_TEST(spaces_at_the_end_of_a_line_are_no_part_of_a_message)
     ck_assert_contains(outcome.out, "messages: 3, readings: 2, no_reading: 1, offline: 1");
 }
 
+START_TEST(a_capture_reads_the_same_however_an_editor_saved_it)
+{
+    static const char *const savings[] = {
+        "frigate/yard/person 4\r\nfront door {\r\n \"n\": 5\r\n}\r\n",
+        "frigate/yard/person 4\rfront door {\r \"n\": 5\r}\r",
+        "\357\273\277frigate/yard/person 4\nfront door {\n \"n\": 5\n}",
+        "# At the gate\n#\nfrigate/yard/person 4\n#end\nfront door {\n \"n\": 5\n}\n# 2 in all\n",
+        "  \n\nfrigate/yard/person 4\n \nfront door {\n \"n\": 5\n}\n\n",
+    };
+    g_auto(Outcome) clean =
+        probe_capture("frigate/yard/person 4\nfront door {\n \"n\": 5\n}\n", "");
+    ck_assert_contains(clean.out, "messages: 2,");
+    for (size_t i = 0; i < G_N_ELEMENTS(savings); i++) {
+        g_auto(Outcome) saved = probe_capture(savings[i], "");
+        ck_assert_str_eq(saved.out, clean.out);
+    }
+    const char *wide = test_file("wide", "");
+    ck_assert(g_file_set_contents(wide, "\xff\xfet\0 \0001\0", 8, NULL));
+    g_auto(Outcome) refused = test_throng("probe %s", wide);
+    ck_assert_contains(refused.err, "wide: is binary or UTF-16");
+}
+
 START_TEST(a_timed_capture_shows_wrong_clocks)
 {
     g_auto(Outcome) outcome = probe_capture(
@@ -98,6 +120,7 @@ TEST_SUITE(probe, tests)
 {
     tcase_add_test(tests, a_capture_shows_what_each_message_became);
     tcase_add_test(tests, spaces_at_the_end_of_a_line_are_no_part_of_a_message);
+    tcase_add_test(tests, a_capture_reads_the_same_however_an_editor_saved_it);
     tcase_add_test(tests, a_timed_capture_shows_wrong_clocks);
     tcase_add_test(tests, a_capture_may_be_hexadecimal_and_a_bad_one_names_its_line);
     tcase_add_test(tests, each_presets_example_is_recognised);

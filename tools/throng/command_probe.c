@@ -1,8 +1,9 @@
 #include <math.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <string.h>
 
-#include "base/file.h"
+#include "base/text_file.h"
 #include "daemon/clock.h"
 #include "daemon/link.h"
 #include "feed/capture.h"
@@ -142,10 +143,9 @@ static void on_captured(const Message *message, void *probe)
 
 static Status probe_capture(Probe *probe, const char *path, bool hexadecimal, Error *error)
 {
-    g_autoptr(GBytes) bytes = file_read(path, CAPTURE_MAX_BYTES, error);
-    bool read = bytes && (capture_read(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
-                                       hexadecimal, on_captured, probe, error) ||
-                          error_prefix(error, "%s", path));
+    g_autofree char *text = text_file_read(path, CAPTURE_MAX_BYTES, error);
+    bool read = text && (capture_read(text, strlen(text), hexadecimal, on_captured, probe, error) ||
+                         error_prefix(error, "%s", path));
     return read ? STATUS_OK : STATUS_FAILED;
 }
 

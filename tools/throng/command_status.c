@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "base/text_file.h"
 #include "tools/throng/command.h"
 
 #define DEFAULT_URL "http://127.0.0.1:8080"
@@ -47,11 +47,11 @@ static bool open_remote(Remote *remote, const char *address, Error *error)
     curl_easy_setopt(remote->client, CURLOPT_WRITEFUNCTION, append);
     if (remote->ca_path)
         curl_easy_setopt(remote->client, CURLOPT_CAINFO, remote->ca_path);
-    g_autoptr(GBytes) file =
-        remote->token_path ? file_read(remote->token_path, TOKEN_FILE_MAX_BYTES, error) : NULL;
-    if (!file)
-        return !remote->token_path;
-    g_autofree char *token = g_strndup(g_bytes_get_data(file, NULL), g_bytes_get_size(file));
+    if (!remote->token_path)
+        return true;
+    g_autofree char *token = text_file_read(remote->token_path, TOKEN_FILE_MAX_BYTES, error);
+    if (!token)
+        return false;
     curl_easy_setopt(remote->client, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
     curl_easy_setopt(remote->client, CURLOPT_XOAUTH2_BEARER, g_strstrip(token));
     return true;
