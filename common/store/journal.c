@@ -5,6 +5,9 @@
 
 #include "store/sql.h"
 
+/* Enough of a running total to tell a reboot or a stray value from its true baseline. */
+enum { BASELINE_TOTALS = 16 };
+
 static bool add_fix(Store *store, int64_t id, const char *track, Fix fix, Error *error)
 {
     return sql_run(store,
@@ -133,15 +136,27 @@ bool journal_first_arrival(Store *store, double *arrival_s, Error *error)
     return rows_finish(&rows, error);
 }
 
-bool journal_mix_after(Store *store, int64_t id, JournalMix *mix, Error *error)
+bool journal_reach_baselines(Store *store, int64_t *id, Error *error)
 {
-    g_auto(Rows) rows =
-        sql_select(store, SQL("SELECT max(kind = ?1), count(*) FROM readings"
-                              " WHERE id > ?3 AND (span_s > 0 OR kind IN (?1, ?2))",
-                              sql_int(READING_TOTAL), sql_int(READING_CROSSING), sql_int(id)));
-    if (rows_next(&rows))
-        *mix = (JournalMix){rows_int(&rows, 0), rows_int(&rows, 1) > 0};
-    return rows_finish(&rows, error);
+    return sql_get_int(
+        store,
+        SQL("SELECT ifnull(min((SELECT min(id) - 1 FROM (SELECT id FROM readings WHERE id <= ?1"
+            "  AND kind = ?2 AND subject = later.subject ORDER BY id DESC LIMIT ?3))), ?1)"
+            " FROM (SELECT DISTINCT subject FROM readings WHERE id > ?1 AND kind = ?2) AS later",
+            sql_int(*id), sql_int(READING_TOTAL), sql_int(BASELINE_TOTALS)),
+        id, error);
+}
+
+bool journal_has_spans(Store *store, int64_t after, bool *spans, Error *error)
+{
+    int64_t found = 0;
+    bool read = sql_get_int(
+        store,
+        SQL("SELECT 1 FROM readings WHERE id > ? AND (span_s > 0 OR kind IN (?, ?)) LIMIT 1",
+            sql_int(after), sql_int(READING_TOTAL), sql_int(READING_CROSSING)),
+        &found, error);
+    *spans = found;
+    return read;
 }
 
 bool journal_check_head_count(Store *store, int64_t id, Error *error)

@@ -27,20 +27,17 @@ bool journal_last_reading(Store *store, int64_t *id, double *arrival_s, Error *e
 /* An id that parts the readings that had arrived by then from the rest. */
 bool journal_last_arrived(Store *store, double time_s, int64_t *id, Error *error);
 
-/* An id up to which no reading arrived or is dated after `time_s`. It costs by those that follow.
- */
+/* An id up to which no reading arrived or is dated after `time_s`. It costs by the later ones. */
 bool journal_last_before(Store *store, double time_s, int64_t *id, Error *error);
 
 /* When the oldest reading that is kept arrived; NAN if there is none. */
 bool journal_first_arrival(Store *store, double *arrival_s, Error *error);
 
-/* What is among the readings after that one. */
-typedef struct {
-    bool totals;
-    bool spans; /* a count covers an interval of its own, rather than its sensor's */
-} JournalMix;
+/* Lowers `*id` to before the last few values of each running total that goes on after it. */
+bool journal_reach_baselines(Store *store, int64_t *id, Error *error);
 
-bool journal_mix_after(Store *store, int64_t id, JournalMix *mix, Error *error);
+/* Whether a later count covers an interval of its own, rather than its sensor's. */
+bool journal_has_spans(Store *store, int64_t after, bool *spans, Error *error);
 
 /* Whether that reading is a head count, and the twin can be replayed from before it. */
 bool journal_check_head_count(Store *store, int64_t id, Error *error);

@@ -323,10 +323,9 @@ START_TEST(an_export_from_any_day_is_the_end_of_the_whole_export)
                     " 'value': 'value', 'time': 'time'}");
     g_autoptr(TestDaemon) daemon = museum_after(0);
     for (int reading = 0; reading < 12; reading++) {
-        int day = 4 * (reading / 4);
-        g_autofree char *body =
-            g_strdup_printf("{'sensor': 'in', 'time': %.0f, 'value': %d}",
-                            START_S + day * DAY_S + reading * MINUTE_S, 3 * reading);
+        int day = 4 * (reading / 4), value = reading == 7 ? 0 : 900 + 3 * reading; /* a reboot */
+        g_autofree char *body = g_strdup_printf("{'sensor': 'in', 'time': %.0f, 'value': %d}",
+                                                START_S + day * DAY_S + reading * MINUTE_S, value);
         test_call(daemon, token, _i ? "POST /v1/observations?topic=in" : "POST /v1/observations",
                   body, 200);
     }

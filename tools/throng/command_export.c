@@ -112,13 +112,10 @@ static bool export_observations(Store *store, const Setup *setup, Period period,
     g_autoptr(Feed) feed = site ? feed_create(site, options, error) : NULL;
     Exporter exporter = {site, feed, .period = period};
     ReadingRange range = {0, INT64_MAX};
-    JournalMix mix = {0};
     if (!feed || !journal_last_before(store, period.from_s - LEAD_IN_S, &range.after, error) ||
-        !journal_mix_after(store, range.after, &mix, error))
+        !journal_has_spans(store, range.after, &exporter.spans, error) ||
+        !journal_reach_baselines(store, &range.after, error))
         return false;
-    /* A running total's baseline may lie any way back. */
-    range.after = mix.totals ? 0 : range.after;
-    exporter.spans = mix.spans;
     files_write_heading(stdout, site, exporter.spans);
     bool read = journal_visit_readings(store, site, range, export_reading, &exporter, error);
     feed_advance(feed, exporter.arrival_s + DAY_S, &exporter.held);
