@@ -7,8 +7,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Niceness, beyond the process's own. More would let a busy neighbour starve the twin. */
-typedef enum { PRIORITY_TWIN = 5, PRIORITY_FORECASTS = 10, PRIORITY_WHAT_IFS = 19 } Priority;
+/*
+ * Niceness, beyond the process's own. Beside a busy neighbour these get a quarter and a tenth of a
+ * processor. At 19 it would be a seventieth, and someone is waiting for each of them.
+ */
+typedef enum { PRIORITY_TWIN = 5, PRIORITY_FORECASTS = 10 } Priority;
 
 /* For the calling thread, and those that it goes on to start. */
 static inline void priority_lower(Priority priority)

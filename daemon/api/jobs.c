@@ -86,7 +86,7 @@ static Job *take_next(Jobs *jobs)
 static void *work(void *context)
 {
     Jobs *jobs = context;
-    priority_lower(PRIORITY_WHAT_IFS);
+    priority_lower(PRIORITY_FORECASTS);
     for (Job *job; (job = take_next(jobs)); job_unref(job)) {
         char *outcome = NULL;
         JobState state = run_job(job, &outcome);

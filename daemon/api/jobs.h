@@ -1,5 +1,5 @@
 /*
- * What-if runs in the background. They take turns on one thread of the lowest priority, each on its
+ * What-if runs in the background. They take turns on one thread of low priority, each on its
  * own fork, so all that assimilation pays is the fork. They are kept in memory only. Any thread.
  */
 #pragma once

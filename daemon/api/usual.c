@@ -113,7 +113,7 @@ static void simulate(UsualDay *simulated)
 static void *work(void *context)
 {
     UsualDay *simulated = context;
-    priority_lower(PRIORITY_WHAT_IFS);
+    priority_lower(PRIORITY_FORECASTS);
     simulate(simulated);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&simulated->lock);
     simulated->running = false;
