@@ -148,6 +148,27 @@ START_TEST(a_backlog_that_comes_sensor_by_sensor_is_stepped_in_order_of_time)
 }
 END_TEST
 
+/* The daemon would otherwise start again without it, at an upgrade or an edit of the site. */
+START_TEST(whatever_a_twin_has_learnt_can_be_handed_over)
+{
+    g_autoptr(Store) store = new_store();
+    g_autoptr(Player) player = new_player(store);
+    Random random = {(uint64_t)_i};
+    for (int minute = 0; minute < 30; minute++) {
+        double time_s = START_S + minute * MINUTE_S;
+        for (uint32_t sensor = 0; sensor < 3; sensor++)
+            add_count(store, player->setup->site, sensor, time_s, time_s,
+                      random_below(&random, 60));
+        ck_assert(step_if_due(store, player, time_s));
+        g_autoptr(cJSON) handover = player_handover(player);
+        g_auto(Event) setup = {.kind = EVENT_SETUP,
+                               .body = setup_print(player->setup->given, handover)};
+        g_autoptr(Player) successor = player_from_setup(store, &setup, NULL, &error);
+        CHECKED(successor && successor->setup->model);
+    }
+}
+END_TEST
+
 static void prune_all(Store *store, double wall_s, double readings_before_s)
 {
     CHECKED(upkeep_prune_snapshots(store, wall_s, &error));
@@ -302,6 +323,7 @@ TEST_SUITE(store, tests)
     tcase_add_loop_test(tests, every_snapshot_plays_on_to_the_same_bits_however_readings_came, 0,
                         3);
     tcase_add_test(tests, a_backlog_that_comes_sensor_by_sensor_is_stepped_in_order_of_time);
+    tcase_add_loop_test(tests, whatever_a_twin_has_learnt_can_be_handed_over, 0, 3);
     tcase_add_test(tests, pruning_keeps_a_week_that_can_be_replayed_and_the_readings_asked_for);
     tcase_add_test(tests, old_alerts_go_unless_they_are_open_or_the_newest);
     tcase_add_test(tests, erasing_fixes_from_among_other_readings_leaves_no_copy);
