@@ -152,6 +152,11 @@ static bool await(Link *link, struct mosquitto *client, int timeout_ms)
     return files[1].revents & ~POLLOUT;
 }
 
+static bool batch_is_full(const Link *link)
+{
+    return link->batch_messages >= BATCH_MESSAGES || link->batch_bytes >= BATCH_BYTES;
+}
+
 /* Each call takes one packet, and errno cannot tell when the socket is drained. */
 static bool read_batch(Link *link, struct mosquitto *client, Error *error)
 {
@@ -161,8 +166,7 @@ static bool read_batch(Link *link, struct mosquitto *client, Error *error)
         before = link->batch_messages;
         if (!still_open(client, mosquitto_loop_read(client, 1), error))
             return false;
-    } while (link->batch_messages > before && link->batch_messages < BATCH_MESSAGES &&
-             link->batch_bytes < BATCH_BYTES);
+    } while (link->batch_messages > before && !batch_is_full(link));
     return true;
 }
 
@@ -175,6 +179,13 @@ static bool write_queued(struct mosquitto *client, Error *error)
     int result = mosquitto_loop_write(client, 1);
     setsockopt(mosquitto_socket(client), IPPROTO_TCP, TCP_CORK, &(int){0}, sizeof(int));
     return still_open(client, result, error);
+}
+
+/* TLS may hold packets that the socket no longer shows, so an open session is always read. */
+static bool listen_once(Link *link, struct mosquitto *client, Error *error)
+{
+    bool readable = await(link, client, batch_is_full(link) ? 0 : TEND_EVERY_MS);
+    return (!readable && isnan(link->accepted_s)) || read_batch(link, client, error);
 }
 
 static void say_goodbye(Link *link, struct mosquitto *client)
@@ -193,7 +204,7 @@ static Ending converse(Link *link, struct mosquitto *client, Error *error)
     double answer_by_s = steady_clock_s() + ANSWER_WITHIN_S;
     for (;;) {
         bool last_turn = link->stopping;
-        if (!last_turn && await(link, client, TEND_EVERY_MS) && !read_batch(link, client, error))
+        if (!last_turn && !listen_once(link, client, error))
             return ENDED_BY_PEER;
         bool accepted = !isnan(link->accepted_s);
         if (accepted && !link->options.tend(client, link->options.context, error))
@@ -242,6 +253,7 @@ static Ending hold_connection(Link *link, struct mosquitto *client, Error *error
 static bool connect_once(Link *link, Error *error)
 {
     link->accepted_s = NAN;
+    link->batch_messages = link->batch_bytes = 0;
     link->complaint.message[0] = '\0';
     struct mosquitto *client = broker_new_client(link->broker, link->options.client_id,
                                                  !link->options.lasting, link, error);
