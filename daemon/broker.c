@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/text_file.h"
 
 enum { PLAIN_PORT = 1883, TLS_PORT = 8883, KEEPALIVE_S = 30, PASSWORD_MAX_BYTES = 65535 };
 
@@ -68,12 +68,10 @@ static bool read_password(Broker *broker, const char *path, Error *error)
 {
     if (!broker->username)
         return error_set(error, "a password file needs a username");
-    g_autoptr(GBytes) bytes = file_read(path, PASSWORD_MAX_BYTES, error);
-    if (!bytes)
+    broker->password = text_file_read(path, PASSWORD_MAX_BYTES, error);
+    if (!broker->password)
         return false;
-    size_t size = g_bytes_get_size(bytes);
-    broker->password = g_strndup(size ? g_bytes_get_data(bytes, NULL) : "", size);
-    broker->password[strcspn(broker->password, "\r\n")] = '\0';
+    broker->password[strcspn(broker->password, "\n")] = '\0';
     return *broker->password || error_set(error, "%s: holds no password", path);
 }
 

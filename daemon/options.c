@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/file.h"
+#include "base/text_file.h"
 
 enum { FILE_MAX_BYTES = 1 << 20 };
 
@@ -70,12 +70,14 @@ static bool read_group(GKeyFile *file, const char *folder, const OptionGroup *gr
     return true;
 }
 
-static bool read_groups(GBytes *bytes, const char *folder, const OptionGroup *groups, Error *error)
+static bool read_groups(const char *text, const char *folder, const OptionGroup *groups,
+                        Error *error)
 {
     g_autoptr(GKeyFile) file = g_key_file_new();
     g_autoptr(GError) failure = NULL;
     /* Without the flag, a key such as "site[2]" is taken for a translation and passed over. */
-    if (!g_key_file_load_from_bytes(file, bytes, G_KEY_FILE_KEEP_TRANSLATIONS, &failure))
+    if (!g_key_file_load_from_data(file, text, strlen(text), G_KEY_FILE_KEEP_TRANSLATIONS,
+                                   &failure))
         return error_set(error, "%s", failure->message);
     g_auto(GStrv) names = g_key_file_get_groups(file, NULL);
     for (char **name = names; *name; name++) {
@@ -88,14 +90,9 @@ static bool read_groups(GBytes *bytes, const char *folder, const OptionGroup *gr
 
 bool options_read_file(const char *path, const OptionGroup *groups, Error *error)
 {
-    static const char mark[] = "\xef\xbb\xbf"; /* that Windows editors put before UTF-8 */
-    g_autoptr(GBytes) bytes = file_read(path, FILE_MAX_BYTES, error);
-    if (!bytes)
+    g_autofree char *text = text_file_read(path, FILE_MAX_BYTES, error);
+    if (!text)
         return false;
-    size_t size = g_bytes_get_size(bytes), start = strlen(mark);
-    if (size < start || memcmp(g_bytes_get_data(bytes, NULL), mark, start) != 0)
-        start = 0;
-    g_autoptr(GBytes) text = g_bytes_new_from_bytes(bytes, start, size - start);
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     g_autofree char *folder = g_path_get_dirname(absolute);
     return read_groups(text, folder, groups, error) || error_prefix(error, "%s", path);

@@ -19,7 +19,7 @@ static TestBroker *guarded_broker(const char *address)
     certify("broker", address);
     certify("client", "127.0.0.3");
     test_must_run("mosquitto_passwd -c -b %s twin '" PASSWORD "'", test_path("passwords"));
-    test_file("right", PASSWORD "\n");
+    test_file("right", "\xef\xbb\xbf" PASSWORD "\r\n");
     test_file("wrong", "incorrect horse\n");
     g_autofree char *settings =
         g_strdup_printf("cafile %s\ncertfile %s\nkeyfile %s\nrequire_certificate "
