@@ -6,15 +6,6 @@
 /* A run stays fresh for the longer of these. */
 enum { FRESH_FOR_S = 5 * MINUTE_S, FRESH_FOR_STEPS = 3 };
 
-cJSON *json_add_spread(cJSON *object, const EstimateRow *row)
-{
-    json_add_rounded(object, "mean", row->mean);
-    json_add_rounded(object, "p05", estimate_p05(row));
-    json_add_rounded(object, "p50", estimate_p50(row));
-    json_add_rounded(object, "p95", estimate_p95(row));
-    return object;
-}
-
 static void add_rows(cJSON *list, const Estimate *estimate, SubjectKind kind, const char *quantity)
 {
     ARRAY_EACH (row, &estimate->rows) {
@@ -22,7 +13,7 @@ static void add_rows(cJSON *list, const Estimate *estimate, SubjectKind kind, co
             continue;
         cJSON *item = json_append_object(list);
         cJSON_AddStringToObject(item, "id", row->subject);
-        json_add_spread(item, row);
+        estimate_write_spread(item, row);
     }
 }
 
@@ -39,7 +30,7 @@ Forecast *forecast_make(Twin *fork, double made_s, double horizon_s)
     cJSON_AddStringToObject(json, "made", time_format(made_s).text);
     cJSON_AddStringToObject(json, "time", time_format(estimate->time_s).text);
     if (estimate->rows.count)
-        json_add_spread(cJSON_AddObjectToObject(json, "occupancy"), &estimate->rows.items[0]);
+        estimate_write_spread(cJSON_AddObjectToObject(json, "occupancy"), &estimate->rows.items[0]);
     add_rows(cJSON_AddArrayToObject(json, "zones"), estimate, SUBJECT_ZONE, "occupancy");
     forecast->brief_json = cJSON_PrintUnformatted(json);
     add_rows(cJSON_AddArrayToObject(json, "sensors"), estimate, SUBJECT_SENSOR, "reading");

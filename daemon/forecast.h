@@ -30,6 +30,3 @@ const Forecast *forecasts_find(const Forecasts *forecasts, double horizon_s);
 void forecasts_add_fresh(Forecasts *fresh, const Forecasts *forecasts, double time_s,
                          double step_s);
 void forecasts_clear(Forecasts *forecasts);
-
-/* Adds a row's "mean", "p05", "p50" and "p95" to an object, and returns that. */
-cJSON *json_add_spread(cJSON *object, const EstimateRow *row);

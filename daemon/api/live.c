@@ -42,7 +42,7 @@ void get_zone(Request *request)
         cJSON *item = json_append_object(list);
         cJSON_AddNumberToObject(item, "horizon_s", (*forecast)->horizon_s);
         json_add_time(item, "time", (*forecast)->estimate.time_s);
-        json_add_rounded(json_add_spread(item, row), "chance_over_capacity",
+        json_add_rounded(estimate_write_spread(item, row), "chance_over_capacity",
                          isnan(capacity) ? NAN : estimate_chance_above(row, capacity));
     }
     request_answer_json(request, 200, json);
@@ -87,6 +87,6 @@ cJSON *view_sensors(const Bulletin *bulletin)
         items[i] = add_sensor(list, &site->sensors.items[i], &bulletin->sensors[i]);
     ARRAY_EACH (row, &bulletin->picture->estimate.rows)
         if (row->kind == SUBJECT_SENSOR)
-            json_add_spread(cJSON_AddObjectToObject(items[row->index], row->quantity), row);
+            estimate_write_spread(cJSON_AddObjectToObject(items[row->index], row->quantity), row);
     return json;
 }

@@ -35,7 +35,7 @@ static void add_subjects(cJSON *list, const Estimate *estimate, SubjectKind kind
             cJSON_AddItemToArray(list, item = begin_subject(row));
             g_hash_table_insert(items, GUINT_TO_POINTER(row->index), item);
         }
-        json_add_spread(cJSON_AddObjectToObject(item, row->quantity), row);
+        estimate_write_spread(cJSON_AddObjectToObject(item, row->quantity), row);
     }
 }
 
