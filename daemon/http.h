@@ -50,8 +50,8 @@ size_t http_connections(const Http *http);
 /* NULL if it is not there. */
 const char *request_query(const Request *request, const char *key);
 const char *request_header(const Request *request, const char *name);
-/* The first key of the query that is not among `known`, which ends in NULL; or NULL. */
-const char *request_stray_query(const Request *request, const char *const *known);
+/* Whether each key of the query is among `known`, which ends in NULL, and has one value. */
+bool request_check_query(const Request *request, const char *const *known, Error *error);
 
 /* `body` is referenced, not copied. */
 void request_answer(Request *request, unsigned status, const char *type, GBytes *body);

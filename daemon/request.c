@@ -21,25 +21,43 @@ const char *request_header(const Request *request, const char *name)
 }
 
 typedef struct {
+    const Request *request;
     const char *const *known;
-    const char *stray;
-} KeySearch;
+    Error *error;
+    bool sound;
+} QueryCheck;
 
-static enum MHD_Result look_at_key(void *context, enum MHD_ValueKind kind, const char *key,
-                                   const char *value)
+/* request_query gives only a key's first value, and only as far as a NUL. */
+static bool check_parameter(const QueryCheck *check, const char *key, size_t key_size,
+                            const char *value, size_t value_size)
 {
-    (void)kind, (void)value;
-    KeySearch *search = context;
-    search->stray = !*key || g_strv_contains(search->known, key) ? NULL : key;
-    return search->stray ? MHD_NO : MHD_YES;
+    if (strlen(key) < key_size || !g_strv_contains(check->known, key)) {
+        g_autofree char *known = g_strjoinv(", ", (char **)check->known);
+        return error_set(check->error, "unknown parameter \"%.100s\"; it takes %s", key, known);
+    }
+    if (!value)
+        return error_set(check->error, "%s: has no value", key);
+    if (strlen(value) < value_size)
+        return error_set(check->error, "%s: holds a NUL", key);
+    return request_query(check->request, key) == value ||
+           error_set(check->error, "%s: is given more than once", key);
 }
 
-const char *request_stray_query(const Request *request, const char *const *known)
+static enum MHD_Result on_parameter(void *context, enum MHD_ValueKind kind, const char *key,
+                                    size_t key_size, const char *value, size_t value_size)
 {
-    KeySearch search = {known, NULL};
-    MHD_get_connection_values(((const Exchange *)request)->connection, MHD_GET_ARGUMENT_KIND,
-                              look_at_key, &search);
-    return search.stray;
+    (void)kind;
+    QueryCheck *check = context;
+    check->sound = key_size == 0 || check_parameter(check, key, key_size, value, value_size);
+    return check->sound ? MHD_YES : MHD_NO;
+}
+
+bool request_check_query(const Request *request, const char *const *known, Error *error)
+{
+    QueryCheck check = {request, known, error, true};
+    MHD_get_connection_values_n(((const Exchange *)request)->connection, MHD_GET_ARGUMENT_KIND,
+                                on_parameter, &check);
+    return check.sound;
 }
 
 static void set_response(Exchange *exchange, unsigned status, const char *type,
@@ -195,6 +213,11 @@ void request_stream(Request *request, const char *type, StreamSource *source)
 {
     Exchange *exchange = (Exchange *)request;
     Http *http = exchange->http;
+    /* libmicrohttpd 0.9.75 would send a last chunk, which the client takes for the next answer. */
+    if (g_str_equal(request->method, MHD_HTTP_METHOD_HEAD)) {
+        request_answer_text(request, MHD_HTTP_OK, type, g_strdup(""));
+        return;
+    }
     if (http->streams.length >= HTTP_MAX_STREAMS) {
         exchange_refuse_as_busy(exchange);
         return;

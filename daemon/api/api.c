@@ -56,10 +56,9 @@ static void screen(Request *request)
     if (!find_route(request) || !admit(request))
         return;
     const char *const *keys = call_of(request)->route->keys;
-    const char *stray = keys ? request_stray_query(request, keys) : NULL;
-    g_autofree char *known = stray ? g_strjoinv(", ", (char **)keys) : NULL;
-    if (stray)
-        request_refuse(request, 400, "unknown parameter \"%s\"; it takes %s", stray, known);
+    Error error;
+    if (keys && !request_check_query(request, keys, &error))
+        request_refuse(request, 400, "%s", error.message);
 }
 
 bool api_may_read(const Request *request)

@@ -1,6 +1,8 @@
 /* The routes, against the real daemon. */
 #include <math.h>
 #include <signal.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include "tests/support/client.h"
 
@@ -175,6 +177,9 @@ static const struct {
     {"PUT /v1/scenarios", "{}", 405, "GET, POST"},
     {"GET /v1/history?form=1", NULL, 400, "\"form\""},
     {"GET /v1/history?zone=attic", NULL, 404, "\"attic\""},
+    {"GET /v1/history?zone=site&zone=gallery", NULL, 400, "zone: is given more than once"},
+    {"GET /v1/history?limit=5&from", NULL, 400, "from: has no value"},
+    {"GET /v1/history?zone=site%00x", NULL, 400, "zone: holds a NUL"},
     {"GET /v1/history?from=soon", NULL, 400, "from: \"soon\""},
     {"GET /v1/history?from=2026-06-16&to=2026-06-15", NULL, 400, "later"},
     {"GET /v1/history?every=0", NULL, 400, "every"},
@@ -311,6 +316,25 @@ START_TEST(no_state_carries_forecasts_from_long_before_it)
         cJSON_ArrayForEach (forecast, json_member(state, "forecasts"))
             ck_assert_double_le(test_time_s(test_text(state, "time")),
                                 test_time_s(test_text(forecast, "made")) + 10 * MINUTE_S);
+    }
+}
+END_TEST
+
+START_TEST(the_answer_to_head_ends_with_its_headers)
+{
+    g_autoptr(TestDaemon) daemon = museum_after(0);
+    for (const char *const *path = JSON_KEYS("/", "/v1/history/span", "/v1/events"); *path;
+         path++) {
+        g_autofree char *requests = g_strdup_printf(
+            "HEAD %s HTTP/1.1\r\nHost: localhost\r\n\r\n"
+            "GET /v1/session HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n",
+            *path);
+        int connection = test_connect(daemon, requests);
+        ck_assert_msg(test_reads(connection, "\r\n\r\n"), "%s", *path);
+        char next[sizeof "HTTP/1.1 200"] = "";
+        recv(connection, next, sizeof next - 1, MSG_WAITALL);
+        ck_assert_str_eq(next, "HTTP/1.1 200");
+        close(connection);
     }
 }
 END_TEST
@@ -492,6 +516,7 @@ TEST_SUITE(api, tests)
     tcase_add_test(tests, history_is_the_same_in_pages_of_any_size_and_at_any_moment);
     tcase_add_test(tests, the_report_and_the_trend_tell_what_happened);
     tcase_add_test(tests, no_state_carries_forecasts_from_long_before_it);
+    tcase_add_test(tests, the_answer_to_head_ends_with_its_headers);
     tcase_add_loop_test(tests, an_export_from_any_day_is_the_end_of_the_whole_export, 0, 2);
     tcase_add_test(tests, a_usual_day_rests_on_the_best_history_that_there_is);
     tcase_add_test(tests, what_staff_did_survives_a_kill_and_can_be_undone);
