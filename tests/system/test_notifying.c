@@ -83,7 +83,7 @@ START_TEST(an_alert_is_told_once_through_failures_and_restarts)
     TestProcess listener = test_listen(broker, "throng/museum/#");
     AWAIT(test_process_has_logged(&listener, "alert-list {\"alerts\":[]}"));
     const char *token = test_token(daemon, "Ann", "operator");
-    test_post_minutes(daemon, token, START_S, 5, 10, 160);
+    test_post_minutes(daemon, token, START_S, 5, 10, 240);
     AWAIT(test_process_has_logged(&listener, "alerts {\"site\":\"museum\",\"event\":\"raised\""));
     AWAIT(hook.tries >= 2);
     ck_assert(test_process_has_logged(&daemon->process, "line 3 (127.0.0.1) answered 503"));
@@ -94,7 +94,7 @@ START_TEST(an_alert_is_told_once_through_failures_and_restarts)
     hook.status = 200;
     test_daemon_start(daemon);
     test_await_ready(daemon);
-    test_post_minutes(daemon, token, START_S + 5 * MINUTE_S, 2, 10, 160);
+    test_post_minutes(daemon, token, START_S + 5 * MINUTE_S, 2, 10, 240);
     const cJSON *alerts =
         json_member(test_call(daemon, NULL, "GET /v1/alerts", NULL, 200), "alerts");
     ck_assert_int_eq(cJSON_GetArraySize(alerts), 1);
