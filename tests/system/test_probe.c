@@ -46,14 +46,14 @@ START_TEST(spaces_at_the_end_of_a_line_are_no_part_of_a_message)
 START_TEST(a_capture_reads_the_same_however_an_editor_saved_it)
 {
     static const char *const savings[] = {
-        "frigate/yard/person 4\r\nfront door {\r\n \"n\": 5\r\n}\r\n",
-        "frigate/yard/person 4\rfront door {\r \"n\": 5\r}\r",
-        "\357\273\277frigate/yard/person 4\nfront door {\n \"n\": 5\n}",
-        "# At the gate\n#\nfrigate/yard/person 4\n#end\nfront door {\n \"n\": 5\n}\n# 2 in all\n",
-        "  \n\nfrigate/yard/person 4\n \nfront door {\n \"n\": 5\n}\n\n",
+        "frigate/available offline\r\nfront door {\r\n \"n\": 5\r\n}\r\n",
+        "frigate/available offline\rfront door {\r \"n\": 5\r}\r",
+        "\357\273\277frigate/available offline\nfront door {\n \"n\": 5\n}",
+        "# A gate\n#\nfrigate/available offline\n#end\nfront door {\n \"n\": 5\n}\n# End\n",
+        "  \n\nfrigate/available offline\n \nfront door {\n \"n\": 5\n}\n\n",
     };
     g_auto(Outcome) clean =
-        probe_capture("frigate/yard/person 4\nfront door {\n \"n\": 5\n}\n", "");
+        probe_capture("frigate/available offline\nfront door {\n \"n\": 5\n}\n", "");
     ck_assert_contains(clean.out, "messages: 2,");
     for (size_t i = 0; i < G_N_ELEMENTS(savings); i++) {
         g_auto(Outcome) saved = probe_capture(savings[i], "");
