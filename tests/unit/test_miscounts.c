@@ -242,7 +242,7 @@ START_TEST(radio_addresses_are_not_people)
 
 static const struct {
     double each_minute, first_given, given_later; /* the last two for one minute; NAN is none */
-} resendings[] = {{2, NAN, 40}, {2, 30, 40}, {20, 20, 1}};
+} resendings[] = {{2, NAN, 40}, {2, 30, 40}, {2, 30, 31}, {2, 60, 30}, {20, 20, 1}};
 
 START_TEST(an_old_count_beside_a_live_one_does_not_fill_the_time_between)
 {
@@ -265,7 +265,7 @@ START_TEST(an_old_count_beside_a_live_one_does_not_fill_the_time_between)
     Error error;
     ck_assert_ok(rig_post(rig, body, &error), &error);
     double counted = rig_people(rig, "a-in");
-    ck_assert_near(median(rig), counted, 0.1 * counted + 25);
+    ck_assert_near(median(rig), counted, 0.1 * counted + 5);
 }
 
 TEST_SUITE(miscounts, tests)

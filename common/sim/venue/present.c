@@ -41,6 +41,11 @@ double venue_from_row(const Sensor *sensor, double value)
     return sensor->kind == SENSOR_FOOTFALL ? exp(fmin(value, 20)) - FOOTFALL_OFFSET : value;
 }
 
+static bool is_within_revision(double count, double other)
+{
+    return count < MOST_REVISION * (other + MOST_REVISION);
+}
+
 static void add_to_window(Window *window, const Observation *reading, double span_s)
 {
     bool first = isnan(window->value) || span_s == 0;
@@ -53,10 +58,8 @@ static void add_to_window(Window *window, const Observation *reading, double spa
     window->value = reading->value + (first ? 0 : window->value);
     window->covered_s += span_s;
     window->newest_s = fmax(window->newest_s, reading->time_s);
-    bool revises = reading->corrects &&
-                   reading->value < MOST_REVISION * (reading->replaced_value + MOST_REVISION);
-    if (revises)
-        window->replaced = reading->replaced_value;
+    bool revises = reading->corrects && is_within_revision(reading->value, reading->replaced_value);
+    window->replaced = revises ? reading->replaced_value + (first ? 0 : window->replaced) : NAN;
 }
 
 static bool take_count(Venue *venue, const Observation *count)
@@ -191,6 +194,17 @@ static double device_count_variance(const Venue *venue, uint32_t s, Moments pred
     return fmax(variance, miss * miss - predicted.variance);
 }
 
+/*
+ * The tally may since have blurred a revised window into its neighbours, but the change still
+ * holds, unless the first count was so far out that it was never believed.
+ */
+static double value_to_reach(const Window *window, double expected)
+{
+    double changed = expected + window->value - window->replaced;
+    bool believed = changed >= 0 || is_within_revision(window->replaced, window->value);
+    return window->covered_s > 0 && believed ? changed : window->value;
+}
+
 static void present_sensor(Venue *venue, uint32_t s, Blocks *blocks)
 {
     const Sensor *sensor = &venue->layout->site->sensors.items[s];
@@ -216,12 +230,13 @@ static void present_sensor(Venue *venue, uint32_t s, Blocks *blocks)
         layout_is_derived(venue->layout, s)
             ? device_count_variance(venue, s, predicted)
             : unit * unit * calibration_variance(&venue->layout->calibrations[s], there);
-    blocks_add_reading(blocks, (BlockReading){.row = layout->row,
-                                              .value = venue_to_row(sensor, window->value),
-                                              .variance = variance,
-                                              .unit = unit,
-                                              .sensor = layout->source,
-                                              .series = series_of(venue, s)});
+    blocks_add_reading(
+        blocks, (BlockReading){.row = layout->row,
+                               .value = venue_to_row(sensor, value_to_reach(window, expected)),
+                               .variance = variance,
+                               .unit = unit,
+                               .sensor = layout->source,
+                               .series = series_of(venue, s)});
     ARRAY_EACH (link, &layout->links)
         blocks_link(blocks, link->block, link->weight);
     tally_mark(venue->tally, s, window->to_s);

@@ -16,9 +16,8 @@ typedef struct {
     double from_s, to_s; /* equal for a level */
     double value;        /* NAN if the sensor has no reading in this step */
     double covered_s;    /* by its readings in this step */
-    double replaced; /* the value that this one revises; NAN if none, or if it cannot be that far
-                        out */
-    double newest_s; /* the end of the newest reading that it ever had */
+    double replaced;     /* the value that this one revises, within reason; otherwise NAN */
+    double newest_s;     /* the end of the newest reading that it ever had */
 } Window;
 
 /* The slot of the week about which readings are coming in. */
