@@ -8,15 +8,12 @@
 
 #include "base/file.h"
 
-enum { STRIKES_PER_CRASH = 3 };
-
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
 
 static struct sigaction former_actions[G_N_ELEMENTS(fatal_signals)];
 static char *note_path;
 static atomic_int note_file;
-static CrashNote last_run;
-static atomic_int_least64_t watched;
+static atomic_int_least64_t watched, memory_kills;
 
 static char *name_note(const char *database)
 {
@@ -32,10 +29,21 @@ static CrashNote read_note(const char *path)
     return note;
 }
 
-/* It is not synced: it need only outlast the process. */
-static bool write_note(int64_t strikes)
+/* Since the machine started, those for a control group's limit included; 0 if it will not say. */
+static int64_t count_memory_kills(void)
 {
-    return pwrite(note_file, &(CrashNote){watched, strikes}, sizeof(CrashNote), 0) > 0;
+    static const char key[] = "\noom_kill ";
+    g_autofree char *counters = NULL;
+    const char *line =
+        g_file_get_contents("/proc/vmstat", &counters, NULL, NULL) ? strstr(counters, key) : NULL;
+    return line ? g_ascii_strtoll(line + strlen(key), NULL, 10) : 0;
+}
+
+/* It is not synced: it need only outlast the process. */
+static bool write_note(bool faulted)
+{
+    return pwrite(note_file, &(CrashNote){watched, faulted, memory_kills}, sizeof(CrashNote), 0) >
+           0;
 }
 
 static void restore_actions(void)
@@ -46,7 +54,7 @@ static void restore_actions(void)
 
 static void on_fatal(int signal)
 {
-    write_note(STRIKES_PER_CRASH);
+    write_note(true);
     restore_actions();
     raise(signal);
 }
@@ -54,7 +62,7 @@ static void on_fatal(int signal)
 void crash_note_begin(const char *database)
 {
     note_path = name_note(database);
-    last_run = read_note(note_path);
+    memory_kills = count_memory_kills();
     note_file = open(note_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0640);
     watched = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(fatal_signals); i++)
@@ -66,7 +74,7 @@ void crash_note_begin(const char *database)
 void crash_note_watch(int64_t event)
 {
     watched = event;
-    write_note(event == last_run.event ? last_run.strikes + 1 : 1);
+    write_note(false);
 }
 
 void crash_note_end(void)
@@ -82,7 +90,7 @@ int64_t crash_note_culprit(const char *database)
 {
     g_autofree char *path = name_note(database);
     CrashNote note = read_note(path);
-    return note.strikes >= STRIKES_PER_CRASH ? note.event : 0;
+    return note.faulted || count_memory_kills() > note.memory_kills ? note.event : 0;
 }
 
 void crash_note_remove(const char *database)

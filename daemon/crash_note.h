@@ -1,8 +1,8 @@
 /*
  * Finds the event that keeps ending the daemon. While recovery plays an event, the file
  * DATABASE.crash names it. A fault or an abort (as from systemd's watchdog) is a crash of that
- * event. A kill may be chance, so it takes three in a row within one event to make a crash: that
- * is how a step that wants more memory than there is looks from here.
+ * event. A kill is one only if the kernel has since killed for want of memory: other kills and
+ * power cuts fall where they fall, and are never held against a step.
  */
 #pragma once
 
@@ -11,7 +11,8 @@
 /* The file's content. */
 typedef struct {
     int64_t event;
-    int64_t strikes; /* against it, should the process end now */
+    int64_t faulted;
+    int64_t memory_kills; /* the kernel's count of them when recovery began */
 } CrashNote;
 
 /* One watch at a time, in the whole process. If the file cannot be written, nothing is noted. */

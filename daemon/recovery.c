@@ -174,9 +174,7 @@ static Player *succeed_stored(const Recovery *recovery, const Setup *wanted, con
 static bool count_last_crash(Store *store, Error *error)
 {
     int64_t event = crash_note_culprit(store_path(store));
-    if (!event)
-        return true;
-    if (!journal_count_crash(store, event, error))
+    if (event && !journal_count_crash(store, event, error))
         return false;
     crash_note_remove(store_path(store));
     return true;

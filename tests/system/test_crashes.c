@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/random.h"
+#include "daemon/crash_note.h"
 #include "store/estimates.h"
 #include "store/player.h"
 #include "tests/support/client.h"
@@ -109,14 +110,13 @@ START_TEST(a_damaged_snapshot_gives_way_to_an_earlier_one)
 }
 END_TEST
 
-/* `from_last` is 0 for the journal's last event, 1 for the one before, and so on. */
-static void die_in_recovery(TestDaemon *daemon, int from_last, int signal)
+/* As it begins the journal's last event. */
+static void die_in_recovery(TestDaemon *daemon, int signal)
 {
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     test_sql(daemon->database, "DELETE FROM snapshots");
     test_mishaps()->fatal_signal = signal;
-    test_mishaps()->fatal_event =
-        (int64_t)test_sql(daemon->database, "SELECT max(id) - %d FROM events", from_last);
+    test_mishaps()->fatal_event = (int64_t)test_sql(daemon->database, "SELECT max(id) FROM events");
     g_autofree char *line =
         g_strdup_printf("%s --db %s --listen 127.0.0.1:0 %s", test_program("throngd"),
                         daemon->database, daemon->flags);
@@ -125,20 +125,27 @@ static void die_in_recovery(TestDaemon *daemon, int from_last, int signal)
     test_mishaps()->fatal_event = 0;
 }
 
-/* The kernel kills a process that wants more memory than there is. */
-static const struct {
-    int signal, times;
-} deaths[] = {{SIGABRT, 2}, {SIGKILL, 6}};
+/* Makes it look as if the kernel's count had gone up since the note was written. */
+static void blame_memory(const TestDaemon *daemon)
+{
+    Error error;
+    g_autofree char *path = g_strconcat(daemon->database, ".crash", NULL);
+    g_autoptr(GBytes) bytes = file_read(path, sizeof(CrashNote), &error);
+    ck_assert_ok(bytes, &error);
+    CrashNote note = *(const CrashNote *)g_bytes_get_data(bytes, NULL);
+    note.memory_kills--;
+    ck_assert_ok(file_write(path, &note, sizeof note, &error), &error);
+}
 
-START_TEST(kills_that_fall_on_different_steps_are_held_against_none)
+START_TEST(other_kills_are_never_held_against_a_step)
 {
     g_autoptr(TestBroker) broker = test_broker(NULL);
     g_autoptr(TestDaemon) daemon = daemon_with_snapshots(broker);
-    for (int kills = 0; kills < 6; kills++)
-        die_in_recovery(daemon, kills % 3 == 2, SIGKILL);
+    for (int kills = 0; kills < 2; kills++)
+        die_in_recovery(daemon, SIGKILL);
     test_daemon_start(daemon);
     test_await_ready(daemon);
-    ck_assert_double_eq(test_sql(daemon->database, "SELECT sum(crashes) FROM events"), 0);
+    ck_assert_double_eq(test_metric(daemon, "steps_set_aside_total"), 0);
 }
 END_TEST
 
@@ -146,8 +153,12 @@ START_TEST(a_step_that_keeps_ending_recovery_is_set_aside)
 {
     g_autoptr(TestBroker) broker = test_broker(NULL);
     g_autoptr(TestDaemon) daemon = daemon_with_snapshots(broker);
-    for (int i = 0; i < deaths[_i].times; i++)
-        die_in_recovery(daemon, 0, deaths[_i].signal);
+    bool for_memory = _i;
+    for (int deaths = 0; deaths < 2; deaths++) {
+        die_in_recovery(daemon, for_memory ? SIGKILL : SIGABRT);
+        if (for_memory)
+            blame_memory(daemon);
+    }
     ck_assert_double_eq(test_sql(daemon->database, "SELECT sum(crashes) FROM events"), 1);
     test_daemon_start(daemon);
     test_await_ready(daemon);
@@ -272,9 +283,8 @@ TEST_SUITE(crashes, tests)
     tcase_add_test(tests, kills_under_load_lose_nothing_and_count_nothing_twice);
     tcase_add_loop_test(tests, a_damaged_snapshot_gives_way_to_an_earlier_one, 0,
                         G_N_ELEMENTS(damages));
-    tcase_add_loop_test(tests, a_step_that_keeps_ending_recovery_is_set_aside, 0,
-                        G_N_ELEMENTS(deaths));
-    tcase_add_test(tests, kills_that_fall_on_different_steps_are_held_against_none);
+    tcase_add_loop_test(tests, a_step_that_keeps_ending_recovery_is_set_aside, 0, 2);
+    tcase_add_test(tests, other_kills_are_never_held_against_a_step);
     tcase_add_loop_test(tests, a_database_that_is_not_for_it_is_refused_untouched, 0,
                         G_N_ELEMENTS(strangers));
     tcase_add_test(tests, a_database_that_cannot_be_written_at_the_start_is_named);
