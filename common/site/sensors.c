@@ -19,6 +19,31 @@ bool site_gate_is_counted(const Site *site, uint32_t gate)
     return in && out;
 }
 
+static bool add_counter(const Site *site, uint32_t from, uint32_t to, Indices *cordon)
+{
+    for (uint32_t s = 0; s < site->sensors.count; s++)
+        if (site->sensors.items[s].from == from && site->sensors.items[s].to == to) {
+            ARRAY_PUSH(cordon, s);
+            return true;
+        }
+    return false;
+}
+
+bool site_find_cordon(const Site *site, const bool *inside, Indices *cordon)
+{
+    for (uint32_t place = 0; place < site->places.count; place++)
+        if (inside[place] && site->places.items[place].gate &&
+            !(add_counter(site, SITE_OUTSIDE, place, cordon) &&
+              add_counter(site, place, SITE_OUTSIDE, cordon)))
+            return false;
+    ARRAY_EACH (path, &site->paths)
+        if (inside[path->from] != inside[path->to] &&
+            !(add_counter(site, path->from, path->to, cordon) &&
+              (path->one_way || add_counter(site, path->to, path->from, cordon))))
+            return false;
+    return true;
+}
+
 static uint32_t part_of(uint32_t *parts, uint32_t place)
 {
     while (parts[place] != place)

@@ -77,31 +77,6 @@ static void find_watchers(const Site *site, uint32_t zone, const bool *inside, s
         watchers->count = 0;
 }
 
-static bool add_counter(const Site *site, uint32_t from, uint32_t to, Indices *cordon)
-{
-    for (uint32_t s = 0; s < site->sensors.count; s++)
-        if (site->sensors.items[s].from == from && site->sensors.items[s].to == to) {
-            ARRAY_PUSH(cordon, s);
-            return true;
-        }
-    return false;
-}
-
-static bool find_cordon(const Site *site, const bool *inside, Indices *cordon)
-{
-    for (uint32_t place = 0; place < site->places.count; place++)
-        if (inside[place] && site->places.items[place].gate &&
-            !(add_counter(site, SITE_OUTSIDE, place, cordon) &&
-              add_counter(site, place, SITE_OUTSIDE, cordon)))
-            return false;
-    ARRAY_EACH (path, &site->paths)
-        if (inside[path->from] != inside[path->to] &&
-            !(add_counter(site, path->from, path->to, cordon) &&
-              (path->one_way || add_counter(site, path->to, path->from, cordon))))
-            return false;
-    return true;
-}
-
 static void cover_zone(ZoneCoverage *coverage, const Site *site, uint32_t zone,
                        const uint32_t *parts)
 {
@@ -124,7 +99,7 @@ static void cover_zone(ZoneCoverage *coverage, const Site *site, uint32_t zone,
 
     find_watchers(site, zone, inside, place_count, &coverage->watchers);
     bool has_cordon = zone == SITE_NONE || strcmp(site->model, "venue") == 0;
-    if (!has_cordon || !find_cordon(site, inside, &coverage->cordon))
+    if (!has_cordon || !site_find_cordon(site, inside, &coverage->cordon))
         coverage->cordon.count = 0;
 }
 

@@ -221,8 +221,29 @@ START_TEST(a_biased_exit_is_measured_over_a_week_with_no_empty_hour)
     finish();
 }
 
+static double camera_bias(void)
+{
+    g_auto(Estimate) estimate = {0};
+    twin_estimate(park.twin, DETAIL_INNER, &estimate);
+    return estimate_find(&estimate, SUBJECT_SENSOR, "camera", "bias")->mean;
+}
+
+START_TEST(a_camera_is_not_blamed_for_what_only_the_model_doubts)
+{
+    settle(_i);
+    double before = camera_bias();
+    for (int minute = 0; minute < 6 * 60; minute++) {
+        pursuit_sense(&park, MINUTE_S);
+        pursuit_reading(&park, "camera")->value *= 1.3;
+        pursuit_deliver(&park);
+    }
+    ck_assert_near(camera_bias(), before, 0.002);
+    finish();
+}
+
 TEST_SUITE(health, tests)
 {
+    tcase_add_loop_test(tests, a_camera_is_not_blamed_for_what_only_the_model_doubts, 0, 2);
     tcase_add_loop_test(tests, a_faulty_sensor_is_set_aside_and_trusted_again_when_it_recovers, 0,
                         G_N_ELEMENTS(faults));
     tcase_add_test(tests, zones_say_what_their_estimates_rest_on);

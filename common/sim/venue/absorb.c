@@ -25,12 +25,19 @@ static void absorb_parameters(Venue *venue, const Blocks *blocks)
         const float *row = blocks_row(blocks, venue->layout->parameters.items[p].row);
         float *values = venue_parameter(venue, p);
         const Parameter *parameter = &venue->layout->parameters.items[p];
-        float reach = parameter->kind == PARAMETER_BIAS ? MOST_BIAS_SD * parameter->drift.sd
-                                                        : MOST_LOG_DEPARTURE;
+        bool unchecked = parameter->kind == PARAMETER_UNCHECKED_BIAS;
+        float reach = unchecked || parameter->kind == PARAMETER_BIAS
+                          ? MOST_BIAS_SD * parameter->drift.sd
+                          : MOST_LOG_DEPARTURE;
         float least = venue->usual[p] - reach, most = venue->usual[p] + reach;
-        for (size_t member = 0; member < blocks->members; member++)
-            values[member] =
-                isfinite(row[member]) ? CLAMP(row[member], least, most) : venue->usual[p];
+        float undone = unchecked && venue->counted_zones.count == 0
+                           ? (float)(stats_moments(row, blocks->members).mean -
+                                     stats_moments(values, blocks->members).mean)
+                           : 0;
+        for (size_t member = 0; member < blocks->members; member++) {
+            float value = row[member] - undone;
+            values[member] = isfinite(value) ? CLAMP(value, least, most) : venue->usual[p];
+        }
     }
 }
 

@@ -116,19 +116,38 @@ static void describe_derived(Layout *layout, const Panel *panel)
             ARRAY_PUSH(&layout->sensors[panel->place_sensors[place]].view.places, place);
 }
 
+static bool is_cordoned(const Site *site, const Indices *places)
+{
+    g_autofree bool *inside = g_new0(bool, site->places.count);
+    ARRAY_EACH (place, places)
+        inside[*place] = true;
+    Indices cordon = {0};
+    bool cordoned = site_find_cordon(site, inside, &cordon);
+    ARRAY_CLEAR(&cordon);
+    return cordoned;
+}
+
+/* A camera may count high, or people may stay longer there: nothing but a cordon tells which. */
+static ParameterKind kind_of_bias(const Site *site, const Sensor *sensor, const SensorView *view)
+{
+    bool camera = sensor->kind == SENSOR_OCCUPANCY && sensor->share == 1;
+    return camera && !is_cordoned(site, &view->places) ? PARAMETER_UNCHECKED_BIAS : PARAMETER_BIAS;
+}
+
 static void add_sensor(Layout *layout, const Routes *routes, size_t index)
 {
     const Sensor *sensor = &layout->site->sensors.items[index];
     SensorLayout *own = &layout->sensors[index];
     own->block = block_of_place(layout, site_place_of_sensor(layout->site, sensor));
+    if (!own->view.places.count) /* a derived level has its group already */
+        own->view = sensor_view(layout->site, routes, sensor);
     own->bias = layout_is_derived(layout, index)
                     ? layout->sensors[own->source].bias
                     : add_parameter(layout, layout->calibrations[index].bias_drift, own->block,
-                                    PARAMETER_BIAS);
+                                    kind_of_bias(layout->site, sensor, &own->view));
     own->sample = SITE_NONE;
     layout->longest_interval_s = fmax(layout->longest_interval_s, sensor->interval_s);
-    if (!own->view.places.count) /* a derived level has its group already */
-        own->view = sensor_view(layout->site, routes, sensor);
+
     if (sensor->kind == SENSOR_OCCUPANCY && sensor->share < 1) {
         Drift turnover = {1, (float)(SAMPLE_SHARE_OF_VISIT * layout->mean_visit_s + 1)};
         own->sample = add_parameter(layout, turnover, own->block, PARAMETER_PASSING);

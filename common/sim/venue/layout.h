@@ -23,6 +23,8 @@ typedef enum {
     PARAMETER_PASSING,
     PARAMETER_HABIT, /* its usual value follows its estimates over the weeks */
     PARAMETER_BIAS,  /* and so does this one's */
+    /* A bias that only the model's own guesses would speak to. Only head counts move its mean. */
+    PARAMETER_UNCHECKED_BIAS,
 } ParameterKind;
 
 /* A parameter is a logarithm, or for a sample's error a standard score; usually it is 0. */
