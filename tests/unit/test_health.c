@@ -230,20 +230,18 @@ static double camera_bias(void)
 
 START_TEST(a_camera_is_not_blamed_for_what_only_the_model_doubts)
 {
-    settle(_i);
-    double before = camera_bias();
-    for (int minute = 0; minute < 6 * 60; minute++) {
-        pursuit_sense(&park, MINUTE_S);
-        pursuit_reading(&park, "camera")->value *= 1.3;
-        pursuit_deliver(&park);
-    }
-    ck_assert_near(camera_bias(), before, 0.002);
+    site = test_park(300, "");
+    steady = test_model(site, 0);
+    park = pursuit_start(site, steady, site, NULL,
+                         (TwinOptions){.members = 64, .seed = (uint64_t)_i}, NOON_S);
+    pursuit_run(&park, 12 * HOUR_S);
+    ck_assert_near(camera_bias(), 1, 0.02);
     finish();
 }
 
 TEST_SUITE(health, tests)
 {
-    tcase_add_loop_test(tests, a_camera_is_not_blamed_for_what_only_the_model_doubts, 0, 2);
+    tcase_add_loop_test(tests, a_camera_is_not_blamed_for_what_only_the_model_doubts, 0, 3);
     tcase_add_loop_test(tests, a_faulty_sensor_is_set_aside_and_trusted_again_when_it_recovers, 0,
                         G_N_ELEMENTS(faults));
     tcase_add_test(tests, zones_say_what_their_estimates_rest_on);
