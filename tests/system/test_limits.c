@@ -213,7 +213,8 @@ START_TEST(the_largest_site_and_one_place_more)
     test_await_ready(daemon);
     test_call(daemon, test_token(daemon, "door", "operator"), "POST /v1/observations",
               "{'sensor': 's2', 'time': '2026-06-15T10:00:00Z', 'value': 5}", 200);
-    AWAIT(test_state_time_s(daemon) == START_S);
+    while (test_state_time_s(daemon) != START_S) /* the cap is the deadline */
+        g_usleep(G_USEC_PER_SEC);
     stop_and_report("The largest site, to its first estimate", daemon);
 }
 END_TEST
