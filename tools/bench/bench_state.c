@@ -8,7 +8,7 @@
 #include "daemon/clock.h"
 #include "tools/bench/live/live.h"
 
-enum { ROUNDS = 3, ROUND_S = 2, CONNECTIONS = 32, READINGS_PER_S = 20 };
+enum { ROUNDS = 5, ROUND_S = 2, CONNECTIONS = 32, READINGS_PER_S = 20 };
 
 #define NGINX_SETTINGS                                                                             \
     "daemon off; master_process off; pid nginx.pid; events {}\n"                                   \
@@ -100,7 +100,9 @@ bool state_benchmark(Error *error)
     Rounds ours = {0}, peer = {0};
     int port = child_free_port();
     g_autofree char *peer_url = g_strdup_printf("http://127.0.0.1:%d", port);
-    bool ran = live_open_demo(&live, error) && start_nginx(&live, &nginx, port, error) &&
+    /* The state grows as the first readings come, so one round goes before nginx is given it. */
+    bool ran = live_open_demo(&live, error) && load_while_fed(&live, &ours, 0, error) &&
+               start_nginx(&live, &nginx, port, error) &&
                stage_await(&live.stage, peer_url, "/v1/state", error);
     for (size_t round = 0; ran && round < ROUNDS; round++)
         ran = load(peer_url, &peer, round, error) && load_while_fed(&live, &ours, round, error);

@@ -44,6 +44,31 @@ static bool compare(Truth *truth, Twin *alone, Twin *paired, Error *error)
     return g_bytes_equal(one, two) || error_set(error, "the states differ");
 }
 
+/* Queues are served in order, which takes longer. */
+static bool time_crowded(Site *site, const Model *model, Pool *pool, Error *error)
+{
+    for (size_t place = 2; place < site->places.count; place += 5)
+        site->places.items[place].capacity = 250;
+    for (size_t path = 2; path < site->paths.count; path += 10)
+        site->paths.items[path].capacity = 60;
+    g_autoptr(Truth) truth = truth_create(site, model, 1, STADIUM_NOON_S, error);
+    g_autoptr(Twin) twin =
+        twin_create(site, model, (TwinOptions){.members = MEMBERS, .pool = pool}, error);
+    if (!truth || !twin)
+        return false;
+    twin_step(twin, STADIUM_NOON_S, NULL, 0);
+    float times_s[STEPS];
+    for (int step = 0; step < STEPS; step++) {
+        g_auto(Observations) observations = {0};
+        double time_s = twin_time_s(twin) + MINUTE_S;
+        truth_advance(truth, time_s, &observations);
+        times_s[step] = time_step(twin, time_s, &observations);
+    }
+    bench_report((Figure){"A minute with queues, on both", 1e3 * stats_median(times_s, STEPS),
+                          .unit = "ms"});
+    return true;
+}
+
 bool threads_benchmark(Error *error)
 {
     if (!stadium_write("stadium", STADIUM_USUAL, error))
@@ -62,5 +87,5 @@ bool threads_benchmark(Error *error)
     twin_step(started, STADIUM_NOON_S, NULL, 0);
     bench_report((Figure){"A stadium's first start, at noon", bench_now_s() - from_s, .unit = "s"});
     g_autoptr(Twin) alone = twin_fork(started, NULL), paired = twin_fork(started, pool);
-    return compare(truth, alone, paired, error);
+    return compare(truth, alone, paired, error) && time_crowded(site, model, pool, error);
 }
